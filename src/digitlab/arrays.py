@@ -1,0 +1,61 @@
+"""The array types that pass between data, models and figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BLOCK_ROWS = 1024
+
+
+def row_blocks(n: int) -> Iterator[slice]:
+    """Slices small enough to stay in cache, so that memory does not grow with the data."""
+    return (slice(start, start + BLOCK_ROWS) for start in range(0, n, BLOCK_ROWS))
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """Square images, one to a row. The model's input is `values / scale`, from 0 to 1.
+
+    The values stay in bytes where they can, an eighth of the memory of float64.
+    """
+
+    values: Array  # (images, pixels)
+    scale: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array | slice) -> "Pixels":
+        return Pixels(self.values[rows], self.scale)
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def side(self) -> int:
+        return isqrt(self.width)
+
+    def scaled(self, columns: Array | None = None, dtype: type = np.float64) -> Array:
+        """The model's input as a new array, with the given columns or all."""
+        values = self.values if columns is None else self.values.take(columns, axis=1)
+        scaled: Array = values.astype(dtype)
+        scaled /= self.scale
+        return scaled
+
+    def blocks(self, columns: Array | None = None) -> Iterator[tuple[slice, Array]]:
+        """The model's input, a block of rows at a time."""
+        return ((rows, self[rows].scaled(columns)) for rows in row_blocks(len(self)))
+
+    def times_lit(self) -> Array:
+        """For each pixel, the number of images in which it is not blank."""
+        counts = np.zeros(self.width, dtype=np.int64)
+        for rows in row_blocks(len(self)):
+            counts += (self.values[rows] != 0).sum(axis=0, dtype=np.uint16)
+        return counts

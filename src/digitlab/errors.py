@@ -1,0 +1,24 @@
+"""Failures that a user can fix. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DigitlabError(Exception):
+    """Its message names the place, the cause and, where there is one, the remedy."""
+
+
+class SettingError(DigitlabError):
+    """One setting is at fault. The build adds the file that it came from."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> str:
+    """Say that `word` is unknown, with the nearest known word or else all of them."""
+    by_lower = {name.lower(): name for name in known}
+    if near := get_close_matches(word.lower(), by_lower, n=1):
+        return f"unknown {kind} {word!r}. Did you mean {by_lower[near[0]]!r}?"
+    return f"unknown {kind} {word!r}. Choose from: {', '.join(by_lower.values())}."

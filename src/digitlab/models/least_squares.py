@@ -1,0 +1,140 @@
+"""Least squares for every class at once, with R's treatment of redundant columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.blas import dtrmm
+from scipy.special import stdtr
+
+from digitlab.arrays import Array, Pixels
+from digitlab.errors import DigitlabError
+from digitlab.models.linear import Linear
+from digitlab.models.products import CrossProducts
+
+EPSILON = np.finfo(float).eps
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """Minimises ‖y − β₀ − Xβ‖² for each class's ±1 target. A dropped pixel's values are NaN."""
+
+    products: CrossProducts
+    kept: Array  # pixel numbers in the model
+    aliased: Array  # pixel numbers that earlier columns already explain
+    root: Array  # lower triangular R, with RᵀR = (XᵀX)⁻¹ over the kept, centred pixels
+    model: Linear
+    rss: Array  # (classes,)
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept) + 1
+
+    @property
+    def df_residual(self) -> int:
+        return self.products.n - self.rank
+
+    @property
+    def residual_sd(self) -> Array:
+        return np.sqrt(self.rss / self.df_residual)
+
+    @property
+    def coefficients(self) -> Array:
+        """Shape (classes, pixels), as are the standard errors, t-values and p-values."""
+        return self.on_grid(self.model.weights[:, self.kept])
+
+    @property
+    def standard_errors(self) -> Array:
+        return self.on_grid(np.outer(self.residual_sd, np.linalg.norm(self.root, axis=0)))
+
+    @property
+    def t_values(self) -> Array:
+        return np.asarray(self.coefficients / self.standard_errors)
+
+    @property
+    def p_values(self) -> Array:
+        return two_sided_p(self.t_values, self.df_residual)
+
+    @property
+    def intercept_errors(self) -> Array:
+        at_origin = self.root @ self.products.x_mean[self.kept]
+        return np.asarray(self.residual_sd * np.sqrt(1 / self.products.n + at_origin @ at_origin))
+
+    def on_grid(self, values: Array) -> Array:
+        """Spread values of the kept pixels (last axis) over all pixels."""
+        grid = np.full((*values.shape[:-1], len(self.products.x_mean)), np.nan)
+        grid[..., self.kept] = values
+        return grid
+
+    def centred_blocks(self, x: Pixels) -> Iterator[tuple[slice, Array]]:
+        for rows, block in x.blocks(self.kept):
+            block -= self.products.x_mean[self.kept]
+            yield rows, block
+
+    def leverage(self, x: Pixels) -> Array:
+        """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
+        leverage = np.full(len(x), 1 / self.products.n)
+        for rows, block in self.centred_blocks(x):
+            whitened = times_lower(self.root, block)
+            leverage[rows] += np.einsum("ij,ij->i", whitened, whitened)
+        return leverage
+
+    def require_noise(self, target: int) -> None:
+        """Tests and standardised residuals divide by the residual variance."""
+        if self.rss[target] < 1e-10 * self.products.yy[target]:
+            raise DigitlabError("the pixels predict class k exactly, so no residuals are left to test.")
+
+
+def least_squares(
+    products: CrossProducts, min_lit_images: int = 1, pixels: Array | None = None
+) -> LeastSquares:
+    """Fit on `pixels` (default: all), less those lit too rarely and those that are redundant."""
+    candidates = np.flatnonzero(products.times_lit >= min_lit_images)
+    if pixels is not None:
+        candidates = np.intersect1d(candidates, pixels)
+    independent, root = _inverse_root(
+        products.xx[np.ix_(candidates, candidates)], products.n * products.x_mean[candidates] ** 2
+    )
+    kept = candidates[independent]
+    if products.n <= len(kept) + 1:
+        raise DigitlabError(f"too few rows to fit: {products.n} for {len(kept) + 1} coefficients.")
+
+    explained = root @ products.xy[kept]
+    weights = np.zeros(products.xy.T.shape)
+    weights[:, kept] = explained.T @ root
+    model = Linear(weights, products.y_mean - weights @ products.x_mean)
+    rss = np.maximum(products.yy - (explained**2).sum(axis=0), EPSILON * products.yy)
+    return LeastSquares(products, kept, candidates[~independent], root, model, rss)
+
+
+def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
+    """Invert the Cholesky factor of `xx` a column at a time, skipping redundant columns.
+
+    Columns keep their order, as in R's `lm`: of two equal pixels the first stays. Library
+    routines pivot to the largest column instead, and so would drop other pixels.
+    """
+    independent, root, rank = np.zeros(len(xx), dtype=bool), np.zeros(xx.shape), 0
+    norms = np.sqrt(xx.diagonal())
+    for j, column in enumerate(xx):
+        so_far = root[:rank, :rank]
+        projection = so_far @ column[independent]
+        regression = projection @ so_far  # of column j on those kept so far
+        left_over = column[j] - projection @ projection
+        # R's rule (under 1e-7 of the column's length), or no more than rounding could have left.
+        rounding = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
+        if left_over > max(1e-14 * (column[j] + mean_squares[j]), rounding):
+            root[rank, : rank + 1] = np.append(-regression, 1) / np.sqrt(left_over)
+            independent[j] = True
+            rank += 1
+    return independent, root[:rank, :rank].copy()
+
+
+def times_lower(lower: Array, block: Array) -> Array:
+    """`block @ lower.T` at half the cost, for a lower triangular matrix. Overwrites `block`."""
+    if not lower.size:
+        return block
+    return np.asarray(dtrmm(1.0, lower.T, block.T, trans_a=True, overwrite_b=True).T)
+
+
+def two_sided_p(t: Array, df: int | Array) -> Array:
+    return np.asarray(2 * stdtr(df, -np.abs(t)))

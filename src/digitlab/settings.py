@@ -1,0 +1,107 @@
+"""Every setting: its default, and what it may be. Descriptions complete "<key> must be ..."."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
+
+from digitlab.errors import SettingError
+
+# How a data set is read. A section that uses `dataset` uses these too.
+READING = (
+    "label_column",
+    "pixel_range",
+    "image_size",
+    "skip_rows",
+    "max_rows",
+    "transpose",
+    "class_names",
+)
+
+
+def _split_at(separator: str) -> BeforeValidator:
+    return BeforeValidator(lambda text: text.split(separator) if isinstance(text, str) else text)
+
+
+Auto = BeforeValidator(lambda value: None if value in ("auto", "null", "~", "") else value)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\P{Cc}{1,60}$")]
+Names = Annotated[list[Name], _split_at(",")]
+Range = Annotated[tuple[float, float], _split_at("..")]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    dataset: str = Field("mnist", min_length=1, description="mnist, or the path of a data set")
+    split: Literal["random", "official"] = Field("random", description="random or official")
+    seed: int = Field(0, ge=0, lt=2**32, description="a whole number from 0 to 4294967295")
+    deskew: bool = Field(False, description="true or false")
+
+    k: int = Field(3, description="a whole number that is a class label (0 to 9 for MNIST)")
+    min_lit_images: int = Field(1, ge=1, description="a whole number, 1 or more")
+    alpha: float = Field(0.05, gt=0, lt=1, description="a number between 0 and 1, such as 0.05")
+    C: float = Field(1.0, ge=1e-6, le=1e4, description="a number from 1e-6 to 1e4")
+
+    pooled_rows: int = Field(42000, ge=3, description="a whole number, 3 or more")
+    pooled_train_rows: Annotated[int | None, Auto] = Field(
+        None, ge=2, description="auto, or a whole number, 2 or more"
+    )
+    block_size: Annotated[int | None, Auto] = Field(
+        None, ge=1, le=64, description="auto, or a whole number from 1 to 64"
+    )
+    threshold: int = Field(127, ge=0, le=254, description="a whole number from 0 to 254")
+    learning_rate: float = Field(0.001, gt=0, le=10, description="a number above 0, at most 10")
+    epochs: int = Field(1, ge=1, le=1000, description="a whole number from 1 to 1000")
+    long_run_epochs: int = Field(64, ge=1, le=4096, description="a whole number from 1 to 4096")
+
+    label_column: Annotated[str | None, Auto] = Field(
+        None, description="auto, first, last, or a column's name or number"
+    )
+    pixel_range: Annotated[Range | None, Auto] = Field(
+        None, description="auto, or the background and full-ink values, such as 0..255"
+    )
+    image_size: Annotated[int | None, Auto] = Field(
+        None, ge=2, le=64, description="auto, or the side in pixels, from 2 to 64"
+    )
+    skip_rows: Annotated[int | None, Auto] = Field(
+        None, ge=0, description="auto, or the number of lines above the header or first image"
+    )
+    max_rows: Annotated[int | None, Auto] = Field(
+        None, ge=4, description="auto, or a whole number, 4 or more"
+    )
+    transpose: bool = Field(False, description="true or false")
+    class_names: Annotated[Names | None, Auto] = Field(
+        None, description="a list of different names, one for each class, of up to 60 characters"
+    )
+
+    @field_validator("pixel_range", "class_names")
+    @classmethod
+    def _all_differ(cls, values: Any) -> Any:
+        if values is not None and len(set(values)) < len(values):
+            raise ValueError("repeated value")
+        return values
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> Self:
+        """Validate the settings among `values`, such as a notebook's `globals()`."""
+        # As text, `true` is not mistaken for the number 1.
+        given = {
+            key: str(value) if isinstance(value, bool) else value
+            for key, value in values.items()
+            if key in cls.model_fields
+        }
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            key = str(error.errors()[0]["loc"][0])
+            allowed = cls.model_fields[key].description
+            shown = "empty" if given[key] == "" else repr(given[key])[:80]
+            raise SettingError(key, f"{key} must be {allowed}, not {shown}.") from None
