@@ -40,46 +40,57 @@ Range = Annotated[tuple[float, float], _split_at("..")]
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    dataset: str = Field("mnist", min_length=1, description="mnist, or the path of a data set")
-    split: Literal["random", "official"] = Field("random", description="random or official")
-    seed: int = Field(0, ge=0, lt=2**32, description="a whole number from 0 to 4294967295")
-    deskew: bool = Field(False, description="true or false")
+    dataset: str = Field(
+        default="mnist", min_length=1, description="mnist, or the path of a data set"
+    )
+    split: Literal["random", "official"] = Field(default="random", description="random or official")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="a whole number from 0 to 4294967295")
+    deskew: bool = Field(default=False, description="true or false")
 
-    k: int = Field(3, description="a whole number that is a class label (0 to 9 for MNIST)")
-    min_lit_images: int = Field(1, ge=1, description="a whole number, 1 or more")
-    alpha: float = Field(0.05, gt=0, lt=1, description="a number between 0 and 1, such as 0.05")
-    C: float = Field(1.0, ge=1e-6, le=1e4, description="a number from 1e-6 to 1e4")
+    k: int = Field(default=3, description="a whole number that is a class label (0 to 9 for MNIST)")
+    min_lit_images: int = Field(default=1, ge=1, description="a whole number, 1 or more")
+    alpha: float = Field(
+        default=0.05, gt=0, lt=1, description="a number between 0 and 1, such as 0.05"
+    )
+    C: float = Field(default=1.0, ge=1e-6, le=1e4, description="a number from 1e-6 to 1e4")
 
-    pooled_rows: int = Field(42000, ge=3, description="a whole number, 3 or more")
+    pooled_rows: int = Field(default=42000, ge=3, description="a whole number, 3 or more")
     pooled_train_rows: Annotated[int | None, Auto] = Field(
-        None, ge=2, description="auto, or a whole number, 2 or more"
+        default=None, ge=2, description="auto, or a whole number, 2 or more"
     )
     block_size: Annotated[int | None, Auto] = Field(
-        None, ge=1, le=64, description="auto, or a whole number from 1 to 64"
+        default=None, ge=1, le=64, description="auto, or a whole number from 1 to 64"
     )
-    threshold: int = Field(127, ge=0, le=254, description="a whole number from 0 to 254")
-    learning_rate: float = Field(0.001, gt=0, le=10, description="a number above 0, at most 10")
-    epochs: int = Field(1, ge=1, le=1000, description="a whole number from 1 to 1000")
-    long_run_epochs: int = Field(64, ge=1, le=4096, description="a whole number from 1 to 4096")
+    threshold: int = Field(default=127, ge=0, le=254, description="a whole number from 0 to 254")
+    learning_rate: float = Field(
+        default=0.001, gt=0, le=10, description="a number above 0, at most 10"
+    )
+    epochs: int = Field(default=1, ge=1, le=1000, description="a whole number from 1 to 1000")
+    long_run_epochs: int = Field(
+        default=64, ge=1, le=4096, description="a whole number from 1 to 4096"
+    )
 
     label_column: Annotated[str | None, Auto] = Field(
-        None, description="auto, first, last, or a column's name or number"
+        default=None, description="auto, first, last, or a column's name or number"
     )
     pixel_range: Annotated[Range | None, Auto] = Field(
-        None, description="auto, or the background and full-ink values, such as 0..255"
+        default=None, description="auto, or the background and full-ink values, such as 0..255"
     )
     image_size: Annotated[int | None, Auto] = Field(
-        None, ge=2, le=64, description="auto, or the side in pixels, from 2 to 64"
+        default=None, ge=2, le=64, description="auto, or the side in pixels, from 2 to 64"
     )
     skip_rows: Annotated[int | None, Auto] = Field(
-        None, ge=0, description="auto, or the number of lines above the header or first image"
+        default=None,
+        ge=0,
+        description="auto, or the number of lines above the header or first image",
     )
     max_rows: Annotated[int | None, Auto] = Field(
-        None, ge=4, description="auto, or a whole number, 4 or more"
+        default=None, ge=4, description="auto, or a whole number, 4 or more"
     )
-    transpose: bool = Field(False, description="true or false")
+    transpose: bool = Field(default=False, description="true or false")
     class_names: Annotated[Names | None, Auto] = Field(
-        None, description="a list of different names, one for each class, of up to 60 characters"
+        default=None,
+        description="a list of different names, one for each class, of up to 60 characters",
     )
 
     @field_validator("pixel_range", "class_names")

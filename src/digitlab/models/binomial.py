@@ -41,7 +41,7 @@ def fit_binomial(x: Pixels, y: Array, n_classes: int) -> Binomial:
     corners = np.ones((4, n_classes, x.width))
     corners[:, :, kept] = [a.T @ b for a in (member, ~member) for b in (design, 1 - design)]
     model = Linear(weights, intercepts)
-    separated = (model.scores(x) * signs(member) > 0).all(axis=0)
+    separated = (model.scores(x) * signs(member)).min(axis=0) > 0
     return Binomial(model, kept, corners[0] == 0, (corners == 0).any(axis=0), separated)
 
 

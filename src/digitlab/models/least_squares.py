@@ -82,7 +82,9 @@ class LeastSquares:
     def require_noise(self, target: int) -> None:
         """Tests and standardised residuals divide by the residual variance."""
         if self.rss[target] < 1e-10 * self.products.yy[target]:
-            raise DigitlabError("the pixels predict class k exactly, so no residuals are left to test.")
+            raise DigitlabError(
+                "the pixels predict class k exactly, so no residuals are left to test."
+            )
 
 
 def least_squares(

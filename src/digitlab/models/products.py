@@ -51,4 +51,6 @@ def cross_products(x: Pixels, y: Array, n_classes: int) -> CrossProducts:
     x_mean[lit] = (total[-1, :p] + n * np.float64(shift)) / (n * x.scale)
     xx[np.ix_(lit, lit)] = centred[:p, :p] / x.scale**2
     xy[lit] = centred[:p, p:-1] / x.scale
-    return CrossProducts(n, times_lit, x_mean, total[-1, p:-1] / n, xx, xy, centred.diagonal()[p:-1])
+    return CrossProducts(
+        n, times_lit, x_mean, total[-1, p:-1] / n, xx, xy, centred.diagonal()[p:-1]
+    )

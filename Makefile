@@ -1,0 +1,64 @@
+PYTHON = python3
+OUT = reports
+
+# An active conda environment made from environment.yml has it all. Otherwise make keeps a .venv.
+ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/bin/digitlab)),)
+  RUN := "$(CONDA_PREFIX)/bin/python" -m
+else
+  RUN := .venv/bin/python -m
+  RUNTIME := .venv/requirements.installed
+  TOOLS := .venv/requirements-dev.installed
+endif
+export PYTHONPATH := $(CURDIR)/src
+
+# Any other NAME=VALUE on the command line is a setting, so a misspelt one is never ignored.
+quote = '$(subst ','\'',$1)'
+GIVEN = $(foreach v,$(.VARIABLES),$(if $(findstring command line,$(origin $v)),$v))
+SETTINGS = $(foreach v,$(sort $(filter-out PYTHON OUT ARGS,$(GIVEN))),\
+  --set $(call quote,$(patsubst K,k,$v)=$(value $v)))
+BUILD = $(RUN) digitlab build --out $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
+
+.PHONY: help report digits lab test lint bench clean pins
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
+
+report: $(RUNTIME) ## Build what is out of date. Takes settings: K=7 split=official
+	@$(BUILD)
+
+digits: $(RUNTIME) ## Build the three sections that use k, for every digit
+	@$(BUILD) --every-digit
+
+lab: $(TOOLS) ## Open the notebooks in JupyterLab
+	$(RUN) jupyterlab notebooks $(ARGS)
+
+test: $(TOOLS) ## Run the tests
+	$(RUN) pytest $(ARGS)
+
+lint: $(TOOLS) ## Run ruff on all code and mypy on the source
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+bench: $(TOOLS) ## Time the models and builds against their peers
+	$(RUN) benchmarks $(ARGS)
+
+clean: $(RUNTIME) ## Delete what builds made, and nothing else
+	@$(RUN) digitlab clean --out $(call quote,$(value OUT))
+
+pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml
+	$(RUN) uv pip compile pyproject.toml $(PIN) --extra dev -o requirements-dev.txt
+	$(RUN) uv pip compile pyproject.toml $(PIN) -c requirements-dev.txt -o requirements.txt
+PIN = --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.venv/requirements.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "digitlab needs Python 3.11 or later. Name one: make report PYTHON=python3.12")'
+	@echo "Installing the pinned libraries into .venv. This is done once, and takes a minute or two."
+	@test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	@$(RUN) pip install --quiet --requirement $< --editable .
+	@touch $@
+
+.venv/requirements-dev.installed: requirements-dev.txt .venv/requirements.installed
+	@echo "Installing the pinned tools into .venv."
+	@$(RUN) pip install --quiet --requirement $<
+	@touch $@

@@ -1,0 +1,44 @@
+# micromamba create -f environment.yml, or the same with conda env create.
+name: digitlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - pip
+  - click>=8.2
+  - filelock>=3.18
+  - ipykernel>=7.1
+  - ipython>=9
+  - jinja2>=3.1
+  - jupyter_client>=8.6
+  - markupsafe>=3
+  - matplotlib-base>=3.10
+  - mistune>=3.1
+  - nbconvert>=7.17
+  - nbformat>=5.10
+  - numpy>=2.2
+  - pandas>=3
+  - papermill>=2.7
+  - pillow>=11
+  - pydantic>=2.11
+  - pyyaml>=6
+  - rich>=14
+  - scikit-learn>=1.9
+  - scipy>=1.16
+  - statsmodels>=0.15
+  - threadpoolctl>=3.6
+  - hypothesis>=6.130
+  - jupyterlab>=4.4
+  - mypy>=1.18
+  - psutil>=7
+  - pytest>=8.4
+  - ruff>=0.14
+  - seaborn>=0.13
+  - types-pyyaml>=6
+  - uv>=0.9
+  - pip:
+      - math-core>=0.9
+      - axe-playwright-python>=0.1.8
+      - playwright>=1.55
+      - -e .

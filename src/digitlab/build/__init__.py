@@ -1,0 +1,1 @@
+"""Settings in, report out: staleness, kernels, rendering, publishing. No statistics."""

@@ -1,0 +1,1 @@
+"""Images in: readers, splits, deskewing, pooling and the bundled MNIST."""
