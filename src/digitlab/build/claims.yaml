@@ -35,8 +35,8 @@ studies:
         holds_for: {k: 3}
         unit: count
         checks:
-          - {result: test_confusion.0.0, above: 31000, tolerance: 117, basis: {of: 35000}}
-          - {result: test_confusion.1.1, above: 2200, tolerance: 89, basis: {of: 35000}}
+          - {label: negatives, result: test_confusion.0.0, above: 31000, tolerance: 117, basis: {of: 35000}}
+          - {label: positives, result: test_confusion.1.1, above: 2200, tolerance: 89, basis: {of: 35000}}
       - claim: Best digits, by test accuracy
         published: 0 and 1, over 98%
         section: binary_ols
@@ -78,8 +78,8 @@ studies:
         context: [n_kept_by_alpha.0.n_kept, n_significant_at_start]
         remark: >-
           The stated procedure kept 176 to 198 pixels on twenty random splits, so the split is not
-          the cause. In this build an alpha of 0.001 keeps {0}, and dropping all insignificant
-          pixels at once keeps {1}. The cause is unknown.
+          the cause. In this build an alpha of 0.001 keeps {0}, and dropping at once all pixels
+          that are insignificant in the full model keeps {1}. The cause is unknown.
       - claim: Multiclass, the digits with most and fewest correct
         published: 1 and 5
         section: multiclass_logistic
@@ -92,9 +92,9 @@ studies:
         section: multiclass_logistic
         unit: count
         checks:
-          - {result: test_confusion.2.2, near: 2930, tolerance: 144, basis: {of: 35000}}
-          - {result: test_confusion.2.0, near: 6, tolerance: 6.8, basis: {of: 35000}}
-          - {result: test_confusion.2.1, near: 9, tolerance: 8.3, basis: {of: 35000}}
+          - {label: correct, result: test_confusion.2.2, near: 2930, tolerance: 144, basis: {of: 35000}}
+          - {label: "for 0:", result: test_confusion.2.0, near: 6, tolerance: 6.8, basis: {of: 35000}}
+          - {label: "for 1:", result: test_confusion.2.1, near: 9, tolerance: 8.3, basis: {of: 35000}}
       - claim: Hardest pair, by test accuracy
         published: 5 and 8
         section: pairwise_logistic

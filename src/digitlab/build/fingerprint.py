@@ -40,5 +40,7 @@ def versions() -> dict[str, str]:
 
 @cache
 def code_digest() -> str:
-    files = sorted(p for p in PACKAGE.rglob("*") if p.suffix in (".py", ".j2", ".css", ".js"))
+    files = sorted(
+        p for p in PACKAGE.rglob("*") if p.suffix in (".py", ".j2", ".css", ".js", ".woff2")
+    )
     return digest(versions(), [(str(p.relative_to(PACKAGE)), file_digest(p)) for p in files])

@@ -25,6 +25,14 @@ class Verdict:
     values: list[tuple[str, bool]]  # this build's, and whether each bears the claim out
     remark: str
 
+    @property
+    def tolerance(self) -> str:
+        """Of each check in turn, with no repeats. Empty where the claim allows none."""
+        sizes = dict.fromkeys(c["tolerance"] for c in self.claim["checks"] if c["tolerance"])
+        if self.claim["unit"] == "share" and sizes:
+            return "; ".join(f"{100 * size:g}" for size in sizes) + " points"
+        return "; ".join(map(str, sizes))
+
 
 @cache
 def studies() -> list[dict[str, Any]]:
@@ -69,7 +77,10 @@ def _check(check: dict[str, Any], results: dict[str, Any], show: Any) -> tuple[s
         holds = value < check["below"] + tolerance
     else:
         return _rank(check, value, show)
-    return f"{check.get('label', '')} {show(value)}".strip(), holds
+    text = f"{check.get('label', '')} {show(value)}".strip()
+    if "near" in check and not holds:
+        text += " (higher)" if value > check["near"] else " (lower)"
+    return text, holds
 
 
 def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, bool]:
@@ -79,6 +90,8 @@ def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, bool]:
     claimed = [str(name) for name in check[end]]
     leaders = sorted(by_name, key=lambda name: -sign * by_name[name])[: len(claimed)]
     holds = all(sign * (by_name[leaders[-1]] - by_name[n]) <= check["tolerance"] for n in claimed)
+    if set(leaders) == set(claimed):
+        return f"{end}: {', '.join(leaders)}", True
     text = f"{end}: " + ", ".join(f"{name} ({show(by_name[name])})" for name in leaders)
     for name in claimed:
         if name not in leaders:

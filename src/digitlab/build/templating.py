@@ -1,5 +1,6 @@
 """The Jinja environment of the pages. It escapes every value that is not marked as markup."""
 
+import base64
 import json
 from functools import cache
 from pathlib import Path
@@ -30,6 +31,9 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     jinja.globals["inline"] = cache(lambda path: Markup((HERE / path).read_text("utf-8")))
+    jinja.globals["math_font"] = base64.b64encode(
+        (HERE / "static/math.woff2").read_bytes()
+    ).decode()
     jinja.filters["setting"] = setting_text
     jinja.filters["percent"] = lambda share: f"{share:.2%}"
     jinja.filters["thousands"] = lambda n: f"{n:,}"

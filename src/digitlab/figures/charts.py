@@ -78,9 +78,9 @@ def intervals(ax: Axes, title: str, xlabel: str, rows: Sequence[tuple[str, Propo
 
 
 @panel
-def pixel_map(ax: Axes, title: str, unit: str, values: Array) -> str:
+def pixel_map(ax: Axes, title: str, unit: str, values: Array, scale_by: Array | None = None) -> str:
     """One value for each pixel, in its place in the image. NaN is grey."""
-    grid, limit = values.reshape(int(np.sqrt(values.size)), -1), robust_limit(values)
+    grid, limit = values.reshape(int(np.sqrt(values.size)), -1), robust_limit(values, scale_by)
     image = ax.imshow(grid, cmap=SIGNED, vmin=-limit, vmax=limit, interpolation="none")
     ax.set_position((0.1, 0.15, 0.62, 0.76))
     ax.set(title=title, xlabel="Pixel column", ylabel="Pixel row")

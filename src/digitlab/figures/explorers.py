@@ -84,7 +84,8 @@ def inspect_pairs(
                 "truth": test.y[worst].tolist(),
             }
         )
-    _show("pairs", test, side=ceil(side / shrink), pairs=pairs)
+    hardest = min(test_accuracy, key=lambda pair: test_accuracy[pair].value)
+    _show("pairs", test, side=ceil(side / shrink), pairs=pairs, start=hardest)
 
 
 def _shrunk(images: Array, side: int, factor: int) -> Array:

@@ -32,13 +32,13 @@ def scatter(
     """
     (xlabel, xs), (ylabel, ys) = x, y
     known = ~np.isnan(xs + ys)
-    _density(ax, xs[known], ys[known])
+    dots = _density(ax, xs[known], ys[known])
     ax.margins(0.06, 0.1)
     ax.set(title=title, xlabel=xlabel, ylabel=ylabel, xlim=ax.get_xlim(), ylim=ax.get_ylim())
     ax.plot(*line, color=RED, linestyle="-", linewidth=1.4, label=line_name)
     if cook_rank:
         _cook_contours(ax, cook_rank)
-    _label(ax, [(ys[i], xs[i], row) for i, row in labelled.items()])
+    _label(ax, dots, [(xs[i], ys[i], row) for i, row in labelled.items()])
 
     # The key goes below the axes, where it cannot hide a point.
     ax.figure.set_size_inches(4.4, 3.7)  # type: ignore[union-attr]
@@ -52,8 +52,8 @@ def scatter(
     )
 
 
-def _density(ax: Axes, x: Array, y: Array) -> None:
-    """Draw one real point for each occupied cell of a fine grid, shaded by the rows in it."""
+def _density(ax: Axes, x: Array, y: Array) -> Array:
+    """Draw and return one real point for each cell of a fine grid, shaded by the rows in it."""
     column, row = (((v - v.min()) / (np.ptp(v) or 1) * BINS).astype(int) for v in (x, y))
     _, first, counts = np.unique(column * (BINS + 1) + row, return_index=True, return_counts=True)
     order = counts.argsort(kind="stable")
@@ -70,6 +70,7 @@ def _density(ax: Axes, x: Array, y: Array) -> None:
     bar = ax.figure.colorbar(dots, ax.inset_axes((1.03, 0, 0.035, 1)), format=PLAIN)
     bar.set_label("Rows at this spot", size=9, labelpad=1)
     bar.ax.yaxis.set_minor_locator(NullLocator())
+    return np.column_stack([x[first], y[first]])
 
 
 def _cook_contours(ax: Axes, rank: int) -> None:
@@ -81,21 +82,27 @@ def _cook_contours(ax: Axes, rank: int) -> None:
         contour.set_label(f"Cook's D = {distance:g}")
 
 
-def _label(ax: Axes, points: list[tuple[float, float, int]]) -> None:
-    """Name points from the top down, on the side with more room, a line apart from each other."""
-    ceiling = 1.04
-    for rank, (y, x, row) in enumerate(sorted(points, reverse=True)):
-        across, up = ax.transLimits.transform((x, y))
-        ceiling = max(min(up, ceiling - 0.07), 0.04 + 0.07 * (len(points) - 1 - rank))
-        side = -1 if across > 0.3 else 1
+def _label(ax: Axes, dots: Array, points: list[tuple[float, float, int]]) -> None:
+    """Put each row's number at the nearest spot that covers least, and never on another number."""
+    dots, size = ax.transLimits.transform(dots), np.array([0.17, 0.065])
+    taken: list[Array] = []
+    angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) * size
+    for x, y, row in points:
+        spots = ax.transLimits.transform((x, y)) + np.vstack([ring * r for r in (0.9, 1.5, 2.2, 3)])
+        cost = (np.abs(spots[:, None] - dots) < 0.6 * size).all(axis=2).sum(axis=1)
+        cost += 10_000 * (np.abs(spots - 0.5) > 0.5 - size / 2).any(axis=1)
+        for spot in taken:
+            cost += 10_000 * (np.abs(spots - spot) < size).all(axis=1)
+        taken.append(spots[cost.argmin()])
         ax.annotate(
             str(row),
             (x, y),
-            (across + 0.08 * side, ceiling),
+            tuple(taken[-1]),
             textcoords="axes fraction",
-            ha="left" if side > 0 else "right",
+            ha="center",
             va="center",
             size=8.5,
-            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.85},
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.8},
             arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 1.5},
         )

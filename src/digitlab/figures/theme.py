@@ -43,12 +43,15 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def robust_limit(values: Array) -> float:
-    """The end of a symmetric colour scale that a few wild values cannot wash out."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not sizes.size:
-        return 1.0
-    return float(f"{min(np.quantile(sizes, 0.98), 5 * np.median(sizes)):.2g}")
+def robust_limit(values: Array, scale_by: Array | None = None) -> float:
+    """The end of a symmetric colour scale that a few wild values cannot wash out.
+
+    `scale_by` says which of the values the scale should suit.
+    """
+    usable = np.isfinite(values) & (values != 0)
+    if scale_by is not None and (usable & scale_by).any():
+        usable &= scale_by
+    return float(f"{np.quantile(np.abs(values[usable]), 0.98):.2g}") if usable.any() else 1.0
 
 
 def ink_picture(image: Array) -> str:

@@ -13,13 +13,13 @@ from digitlab.figures.theme import SIGNED, ink_picture, robust_limit, signed_pic
 TILE = Markup('<li><img src="{}" alt="{}"><span>{}</span></li>')
 
 
-def images(x: Pixels, labels: Iterable[str], heading: str = "") -> Markup:
+def images(x: Pixels, labels: Iterable[str], heading: str = "", small: bool = False) -> Markup:
     """Each image over its label, which may have several lines."""
     tiles = [
         TILE.format(ink_picture(image), "Image: " + label.replace("\n", ", "), label)
         for image, label in zip(x.scaled(), labels, strict=True)
     ]
-    return _grid(tiles, heading, "tiles")
+    return _grid(tiles, heading, "tiles small" if small else "tiles")
 
 
 def examples(rows: Rows, chosen: Array, notes: Iterable[str], heading: str = "") -> Markup:
@@ -30,10 +30,14 @@ def examples(rows: Rows, chosen: Array, notes: Iterable[str], heading: str = "")
 
 
 def weights(
-    values: Array, labels: Sequence[str], heading: str = "", marked: Array | None = None
+    values: Array,
+    labels: Sequence[str],
+    heading: str = "",
+    marked: Array | None = None,
+    scale_by: Array | None = None,
 ) -> Markup:
     """One weight image for each label, on a shared scale. Marked pixels get a cross."""
-    limit = robust_limit(values if marked is None else values[~marked])
+    limit = robust_limit(values, scale_by if marked is None else ~marked)
     marks = np.zeros(values.shape, dtype=bool) if marked is None else marked
     tiles = [
         Markup('<li><img src="{}" alt="Weights for {}: {}">{}<span>{}</span></li>').format(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from math import floor, log10
 
 from digitlab.data.dataset import Dataset
 from digitlab.models.metrics import Proportion
@@ -37,13 +38,15 @@ def estimate(share: Proportion, digits: int = 1) -> str:
 
 
 def number(value: float) -> str:
-    """Three significant digits, with a true minus sign."""
+    """Three significant digits, or more if it would seem to be 1, with a true minus sign."""
+    if 0.999 < value < 1:
+        return f"{value:.{1 - floor(log10(1 - value))}f}"
     text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
     return text.replace("-", "−") if value else "0"
 
 
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def count(n: int, noun: str) -> str:

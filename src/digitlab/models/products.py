@@ -19,6 +19,11 @@ class CrossProducts:
     xy: Array  # (pixels, classes)
     yy: Array  # (classes,), the total sums of squares
 
+    @property
+    def often_lit(self) -> Array:
+        """The pixels with enough ink to pin their coefficients down."""
+        return self.times_lit >= 0.05 * self.n
+
 
 def signs(is_target: Array) -> Array:
     """+1 for the target class and −1 for the rest."""

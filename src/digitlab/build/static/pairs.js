@@ -57,6 +57,5 @@
     makeButton(a, b, pair);
     makeButton(b, a, pair);
   }
-  const worst = numbers.pairs.reduce((a, b) => (b.wrong > a.wrong ? b : a));
-  buttonAt(worst.classes[1], worst.classes[0]).click();
+  buttonAt(numbers.start[1], numbers.start[0]).click();
 }
