@@ -28,6 +28,7 @@ dependencies:
   - scipy>=1.16
   - statsmodels>=0.15
   - threadpoolctl>=3.6
+  - hatchling>=1.27
   - hypothesis>=6.130
   - jupyterlab>=4.4
   - mypy>=1.18

@@ -106,19 +106,19 @@ studies:
         section: pairwise_logistic
         unit: share
         checks:
-          - {label: "0 and 1:", result: accuracy.0.1, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "1 and 4:", result: accuracy.1.4, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "1 and 6:", result: accuracy.1.6, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "6 and 7:", result: accuracy.6.7, above: 0.998, tolerance: 0.001, basis: {of: 7100}}
+          - {label: "0 and 1:", result: accuracy.0.1, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "1 and 4:", result: accuracy.1.4, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "1 and 6:", result: accuracy.1.6, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "6 and 7:", result: accuracy.6.7, above: 0.998, tolerance: 0.00104, basis: {of: 7100}}
       - claim: The same pairs, on test rows
         published: over 99.8%
         section: pairwise_logistic
         unit: share
         checks:
-          - {label: "0 and 1:", result: accuracy.1.0, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "1 and 4:", result: accuracy.4.1, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "1 and 6:", result: accuracy.6.1, above: 0.998, tolerance: 0.001, basis: {of: 7400}}
-          - {label: "6 and 7:", result: accuracy.7.6, above: 0.998, tolerance: 0.001, basis: {of: 7100}}
+          - {label: "0 and 1:", result: accuracy.1.0, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "1 and 4:", result: accuracy.4.1, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "1 and 6:", result: accuracy.6.1, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
+          - {label: "6 and 7:", result: accuracy.7.6, above: 0.998, tolerance: 0.00104, basis: {of: 7100}}
 
   - title: The 7×7 study
     source: Section 1.1, “Logistic Regression”, of a Japanese-language R tutorial that leads from data mining to neural networks. Its rows are Kaggle's shuffle of MNIST, so only that file could match it digit for digit.

@@ -1,5 +1,6 @@
 """Each section's settings, from `--set`, its own params file and `common.yaml`, in that order."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -141,10 +142,13 @@ def _compose(text: str | bytes, origin: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         assert mark is not None
-        line = (mark.get_snippet(0) or "").partition("\n")[0].strip()
+        # YAML takes `k:3` or `k = 3` for the start of a long key, and stumbles only lines later.
+        lines = (mark.buffer or "").rstrip("\0").split("\n")[: mark.line + 1]
+        slips = (i for i, line in enumerate(lines) if re.match(r"\w+ *(:\S|=)", line))
+        number = next(slips, len(lines) - 1)
         raise DigitlabError(
-            f"{origin}, line {mark.line + 1}: broken YAML at {line!r} ({error.problem}). "
-            "Each line must be `key: value`, with a space after the colon and no tabs."
+            f"{origin}, line {number + 1}: broken YAML at {lines[number].strip()[:60]!r} "
+            f"({error.problem}). Each line must be `key: value`, with a space after the colon."
         ) from None
     except yaml.YAMLError:
         raise DigitlabError(f"{origin}: this is not UTF-8 text. Save it as UTF-8.") from None

@@ -51,7 +51,7 @@ def check_shape(where: object, shape: tuple[int, ...]) -> int:
     """The pixels in an image, given an array's shape: (n, s, s) or (n, s²), with any 1s."""
     sides = [side for side in shape[1:] if side != 1]
     n_pixels = sides[0] ** len(sides) if len(set(sides)) == 1 and len(sides) < 3 else 0
-    if not is_image_width(n_pixels):
+    if not is_image_width(n_pixels) or min(shape) < 0:
         raise DigitlabError(
             f"{where}: the shape is {' × '.join(map(str, shape))}, but images must be grey "
             f"and square, from 2×2 to {MAX_SIDE}×{MAX_SIDE}."
@@ -61,9 +61,14 @@ def check_shape(where: object, shape: tuple[int, ...]) -> int:
 
 
 @contextmanager
-def damage_reported(path: Path) -> Iterator[None]:
+def damage_reported(path: Path) -> Iterator[bytes]:
+    """Yields the file's first bytes, and explains what goes wrong while it is unpacked."""
+    with path.open("rb") as file:
+        start = file.read(512)
+    if b"<html" in start.lower() or b"<!doctype html" in start.lower():
+        raise DigitlabError(f"{path}: this is an HTML page, not data. Did the download fail?")
     try:
-        yield
+        yield start
     except EOFError:
         raise DigitlabError(f"{path}: the file is cut short. Download or copy it again.") from None
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
@@ -75,17 +80,13 @@ def damage_reported(path: Path) -> Iterator[None]:
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """The file's bytes, from within a gzip or zip archive if it is one, whatever its name."""
-    with damage_reported(path), ExitStack() as stack:
+    with damage_reported(path) as start, ExitStack() as stack:
         stream: IO[bytes] = stack.enter_context(path.open("rb"))
-        start = stream.read(512)
-        stream.seek(0)
         if start.startswith(b"\x1f\x8b"):
             stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
         elif start.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(stream))
             stream = stack.enter_context(archive.open(_only_member(path, archive)))
-        elif b"<html" in start.lower() or b"<!doctype html" in start.lower():
-            raise DigitlabError(f"{path}: this is an HTML page, not data. Did the download fail?")
         yield stream
 
 

@@ -141,6 +141,7 @@ def _find_layout(path: Path, sample: list[Line]) -> Layout:
     filled = (
         max(max((i for i, cell in enumerate(row) if cell), default=0) for row in rows[top:]) + 1
     )
+    filled = min(filled, width)
     return Layout(separator, filled, layout.header and layout.header[:filled], layout.first_line)
 
 
@@ -160,15 +161,17 @@ def _parse(path: Path, batch: list[Line], layout: Layout) -> Array:
     elif '"' in text:
         text = re.sub(r'"(-?\d+),(\d+(?:[eE][-+]?\d+)?)"', r"\1.\2", text)
     with suppress(ValueError), np.errstate(all="ignore"):
-        block: Array = pd.read_csv(
+        frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=layout.separator,
             header=None,
             skipinitialspace=True,
             na_filter=False,
             low_memory=False,
-        ).to_numpy(np.float32)
-        if block.shape == (len(batch), layout.width) and np.isfinite(block).all():
+        )
+        block: Array = frame.to_numpy(np.float32)
+        numeric = all(dtype.kind in "iuf" for dtype in set(frame.dtypes))
+        if numeric and block.shape == (len(batch), layout.width) and np.isfinite(block).all():
             in_bytes = block.astype(np.uint8)
             return in_bytes if np.array_equal(in_bytes, block) else block
     raise DigitlabError(f"{path}, {_first_fault(batch, layout)}")

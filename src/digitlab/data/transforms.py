@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, row_blocks
+from digitlab.arrays import Array, Pixels
 
 
 def transpose(x: Pixels) -> Pixels:
@@ -10,30 +10,36 @@ def transpose(x: Pixels) -> Pixels:
 
 
 def deskew(x: Pixels) -> Pixels:
-    """Shear each image upright about its centre of mass, keeping 256 grey levels.
+    """Shear each image upright by its moments, keeping 256 grey levels.
 
-    The ink's slant is cov(row, column) / var(row). Each row slides sideways by the slant times
-    its distance from the centre, with linear interpolation.
+    The ink's slant is cov(row, column) / var(row). Each row slides sideways by the slant times its
+    distance from the centre of mass, and that centre moves to the middle of the image.
     """
     side, upright = x.side, np.empty(x.values.shape, dtype=np.uint8)
-    axis = np.arange(side, dtype=float)
-    for rows in row_blocks(len(x)):
-        images = x[rows].scaled().reshape(-1, side, side)
-        row_ink = images.sum(axis=2)
+    axis = np.arange(side) - side / 2
+    for rows, block in x.blocks():
+        images = block.reshape(-1, side, side)
+        row_ink, row_moment = images.sum(axis=2), images @ axis
         mass = np.maximum(row_ink.sum(axis=1, keepdims=True), 1e-12)
-        height = axis - (row_ink @ axis)[:, None] / mass
+        down, across = (row_ink @ axis)[:, None] / mass, row_moment.sum(axis=1)[:, None] / mass
+        height = axis - down
         spread = (row_ink * height**2).sum(axis=1, keepdims=True)
-        lean = ((images @ axis) * height).sum(axis=1, keepdims=True)
-        shift = np.clip(lean / np.where(spread > 1e-9, spread, np.inf) * height, -side, side - 1e-9)
-
-        # Each row, padded with background, is read through a window that starts at its shift.
-        padded = np.pad(images, ((0, 0), (0, 0), (side, side))).reshape(-1, 3 * side)
-        start = np.floor(shift).ravel()
-        windows = np.lib.stride_tricks.sliding_window_view(padded, side + 1, axis=1)
-        seen = windows[np.arange(len(padded)), start.astype(int) + side]
-        sheared = seen[:, :-1] + (shift.ravel() - start)[:, None] * np.diff(seen)
-        upright[rows] = (255 * sheared).round().reshape(len(images), -1)
+        slant = (row_moment * height).sum(axis=1)[:, None] / np.where(spread > 1e-9, spread, np.inf)
+        sheared = _slide(images, across + slant * height)
+        centred = _slide(sheared.swapaxes(1, 2), down.repeat(side, axis=1)).swapaxes(1, 2)
+        upright[rows] = (255 * centred).round().reshape(block.shape)
     return Pixels(upright, 255)
+
+
+def _slide(images: Array, shift: Array) -> Array:
+    """Move each row of each image left by its shift, interpolating linearly."""
+    side = images.shape[2]
+    padded = np.zeros((shift.size, 3 * side))
+    padded[:, side:-side] = images.reshape(-1, side)
+    start, fraction = np.divmod(np.clip(shift.ravel() + side, 0, 2 * side - 1e-9), 1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, side + 1, axis=1)
+    seen = windows[np.arange(shift.size), start.astype(int)]
+    return np.reshape(seen[:, :-1] + fraction[:, None] * np.diff(seen), images.shape)
 
 
 def pool(x: Pixels, block_size: int, threshold: int) -> Pixels:

@@ -45,16 +45,18 @@
     return numbers.deskew ? deskewed(centred) : centred;
   }
 
-  // The same shear as `deskew` in data/transforms.py.
+  // The same as `deskew` in data/transforms.py.
   function deskewed(image) {
-    const middle = mean(image, row);
-    const spread = mean(image, (i) => (row(i) - middle) ** 2);
-    const slant = spread > 1e-9 ? mean(image, (i) => (row(i) - middle) * column(i)) / spread : 0;
+    const [down, across] = [row, column].map((of) => mean(image, of));
+    const spread = mean(image, (i) => (row(i) - down) ** 2);
+    const slant = spread > 1e-9 ? mean(image, (i) => (row(i) - down) * column(i)) / spread : 0;
+    const between = (place, value) => {
+      const whole = Math.floor(place);
+      return value(whole) + (place - whole) * (value(whole + 1) - value(whole));
+    };
     return image.map((_, i) => {
-      const source = column(i) + slant * (row(i) - middle);
-      const left = Math.floor(source);
-      const [a, b] = [at(image, row(i), left), at(image, row(i), left + 1)];
-      return Math.round(255 * (a + (source - left) * (b - a))) / 255;
+      const sheared = (r) => between(column(i) + across - side / 2 + slant * (r - down), (c) => at(image, r, c));
+      return Math.round(255 * between(row(i) + down - side / 2, sheared)) / 255;
     });
   }
 

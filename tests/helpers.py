@@ -1,0 +1,96 @@
+"""A user's project folder, driven through the real command, and small data to put in it."""
+
+import json
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import numpy as np
+
+ROOT = Path(__file__).parents[1]
+SECTIONS = [
+    "binary_ols",
+    "diagnostics",
+    "backward_selection",
+    "multiclass_logistic",
+    "pairwise_logistic",
+    "pooled_glm",
+    "one_layer_network",
+]
+
+
+class Project:
+    def __init__(self, root):
+        self.root, self.reports = root, root / "reports"
+        (root / "params").mkdir()
+
+    def configure(self, **settings):
+        lines = (f"{key}: {json.dumps(value)}\n" for key, value in settings.items())
+        (self.root / "params/common.yaml").write_text("".join(lines))
+
+    def notebook(self, name, *cells, parameters=""):
+        first = nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})
+        notebook = nbformat.v4.new_notebook(cells=[first, *map(nbformat.v4.new_code_cell, cells)])
+        (self.root / "notebooks").mkdir(exist_ok=True)
+        nbformat.write(notebook, self.root / f"notebooks/{name}.ipynb")
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "digitlab", *map(str, arguments)],
+            cwd=self.root,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
+    def succeed(self, *arguments, **options):
+        process = self.start(*arguments, **options)
+        output, errors = process.communicate()
+        assert (process.returncode, errors) == (0, "")
+        return output
+
+    def refuse(self, *arguments, **options):
+        """The message of a command that must fail briefly and leave the report as it was."""
+        before = self.snapshot()
+        process = self.start(*arguments, **options)
+        _, errors = process.communicate()
+        assert process.returncode == 1
+        assert errors.startswith("Error: ")
+        assert len(errors.splitlines()) <= 2
+        assert self.snapshot() == before
+        return errors
+
+    def ran(self, *arguments):
+        """The sections that a build had to run."""
+        lines = self.succeed("build", *arguments).splitlines()
+        return sorted(line.split()[1] for line in lines if " ran in " in line)
+
+    def snapshot(self):
+        files = (p for p in self.reports.rglob("*") if p.is_file() and ".digitlab" not in p.parts)
+        return {str(path.relative_to(self.reports)): path.read_bytes() for path in files}
+
+    def page(self, name):
+        return (self.reports / f"{name}.html").read_text("utf-8")
+
+    def results(self, section):
+        def not_strict(constant):
+            raise AssertionError(f"{constant} is not JSON")
+
+        text = (self.reports / f"results/{section}.json").read_text()
+        return json.loads(text, parse_constant=not_strict)
+
+
+def idx_bytes(array):
+    header = bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape)
+    return header + array.astype(np.uint8).tobytes()
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)

@@ -1,0 +1,113 @@
+"""The checkout's own files, and the package away from the checkout."""
+
+import json
+import os
+import shlex
+import site
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import ROOT, SECTIONS
+from packaging.requirements import Requirement
+
+from digitlab import __version__
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EVERYTHING = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_environment_yml_is_in_step_with_pyproject():
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    listed = [name.replace("matplotlib-base", "matplotlib") for name in conda + pip["pip"]]
+    assert sorted(listed) == sorted(
+        [*EVERYTHING, f"python{PROJECT['requires-python']}", "pip", "-e ."]
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "required"),
+    [("requirements.txt", PROJECT["dependencies"]), ("requirements-dev.txt", EVERYTHING)],
+)
+def test_the_pins_satisfy_pyproject(file, required):
+    pins = [Requirement(line) for line in (ROOT / file).read_text().splitlines()]
+    for needed in map(Requirement, required):
+        name = needed.name.replace("_", "-")
+        versions = [pin.version for found in pins if found.name == name for pin in found.specifier]
+        assert versions
+        assert all(version in needed.specifier for version in versions)
+
+
+def test_make_passes_each_setting_as_one_word():
+    environment = {key: value for key, value in os.environ.items() if "MAKE" not in key}
+    arguments = "K=7", "dataset=it's a $file; x.csv", "OUT=my report"
+    line = run("make", "-ns", "report", *arguments, cwd=ROOT, env=environment).splitlines()[-1]
+    expected = ["build", "--out", "my report", "--set", "k=7", "--set", arguments[1]]
+    assert shlex.split(line)[3:] == expected
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("digitlab.cli, digitlab.build.report", {"numpy", "papermill"}),
+        ("digitlab.build.runner, digitlab.predict", {"pandas", "sklearn", "matplotlib"}),
+        ("digitlab.models.binomial, digitlab.models.diagnostics", {"matplotlib"}),
+    ],
+)
+def test_layers_import_only_what_they_need(modules, unwanted):
+    loaded = run(sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)").split()
+    assert unwanted.isdisjoint(loaded)
+
+
+def test_the_installed_wheel_builds_the_report_in_an_empty_folder(tmp_path):
+    uv, python = (
+        [sys.executable, "-m", "uv", "--offline", "--no-cache"],
+        tmp_path / "env/bin/python",
+    )
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    run(*uv, "pip", "install", "--no-deps", "--python", python, *tmp_path.glob("*.whl"))
+    # The libraries are borrowed from this environment, so that the test needs no network.
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    (empty := tmp_path / "empty").mkdir()
+    environment = os.environ | {
+        "PYTHONPATH": "",
+        "BROWSER": "echo opening %s",
+        "JUPYTER_PATH": f"{sys.prefix}/share/jupyter",
+    }
+
+    def digitlab(*arguments):
+        return run(python.with_name("digitlab"), *arguments, cwd=empty, env=environment)
+
+    where = run(
+        python, "-c", "import digitlab; print(digitlab.__file__)", cwd=empty, env=environment
+    )
+    assert Path(where.strip()).is_relative_to(packages)
+    assert digitlab("--version") == f"digitlab {__version__}\n"
+    assert "predict" in digitlab("--help")
+
+    # Whatever the checkout's user has typed into params/, the test builds with the defaults.
+    shipped = list(packages.glob("digitlab/starter/params/*.yaml"))
+    for path in shipped:
+        path.write_text("# shipped")
+    output = digitlab("build", "--set", "max_rows=3000", "--open")
+    assert f"opening {(empty / 'reports/index.html').resolve().as_uri()}" in output
+    assert {path.stem for path in empty.glob("reports/*.html")} == {"index", *SECTIONS}
+
+    digitlab("init", ".")
+    (empty / "params/common.yaml").write_text("k: 5\nmax_rows: 3000")
+    assert "Copied 0 files" in digitlab("init", ".")
+    assert len(list(empty.glob("*/*.ipynb"))) == 7
+    assert len(list(empty.glob("params/*"))) == len(shipped) > 0
+    assert digitlab("build").count(" ran in ") == 3
+    assert json.loads((empty / "reports/results/diagnostics.json").read_text())["k"] == 5

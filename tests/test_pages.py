@@ -1,0 +1,218 @@
+"""The pages in a real browser."""
+
+import base64
+import csv
+import io
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from conftest import HOSTILE_FILE, HOSTILE_NAMES
+from helpers import SECTIONS
+from numpy.testing import assert_allclose
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from digitlab.arrays import Pixels
+from digitlab.data.transforms import deskew
+from digitlab.models.logistic import probabilities
+from digitlab.saved import SavedModel
+
+NAMES = "chromium", "chromium-browser", "google-chrome"
+CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"),
+    reason="no Chromium on PATH: install it, or set CHROMIUM to its path",
+)
+
+TURN = np.linspace(0, 2 * np.pi, 24)
+STROKES = {
+    0: np.column_stack([0.5 - 0.25 * np.sin(TURN), 0.5 - 0.35 * np.cos(TURN)]),
+    1: np.array([[0.55, 0.15], [0.45, 0.85]]),
+    7: np.array([[0.25, 0.2], [0.75, 0.2], [0.45, 0.85]]),
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if one makes a request, logs an error or opens a dialog."""
+    contexts, faults = [], []
+
+    def open_page(project, name, width=1280, **options):
+        url = (project.reports / f"{name}.html").as_uri()
+        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: request.url == url or faults.append(request.url))
+        page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize("name", ["index", *SECTIONS])
+@pytest.mark.parametrize("report", ["default_report", "hostile_report"])
+def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, name):
+    project = request.getfixturevalue(report)
+    page = visit(project, name, width=375)
+    assert len(project.page(name).encode()) < 3e6
+    assert not re.search(
+        r"\b(nan|inf|None|Warning|Parameters)\b|np\.|In \[", page.inner_text("body")
+    )
+    assert page.locator("merror, .math-core-error, img:not([alt]), img[alt='']").count() == 0
+    for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
+        assert page.locator(link).count() if link[0] == "#" else (project.reports / link).is_file()
+    for kind in "Figure", "Table":
+        found = re.findall(
+            rf"^{kind} (\d+)\.", "\n".join(page.locator("figcaption").all_inner_texts()), re.M
+        )
+        assert found == [str(i + 1) for i in range(len(found))]
+
+    if name != "index":
+        assert page.locator("math").count() > 0
+        assert page.locator(".code pre:visible").count() == 0
+        page.get_by_role("switch").press("Space")
+        assert page.locator(".code pre:visible").count() == page.locator(".code").count() > 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    violations = Axe().run(page).response["violations"]
+    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+
+
+def test_users_text_stays_text_and_their_folders_stay_private(visit, hostile_report):
+    text = visit(hostile_report, "index").inner_text("main")
+    assert all(name in text for name in [HOSTILE_FILE, *HOSTILE_NAMES])
+    assert "“</script><b>x”" in visit(hostile_report, "binary_ols").inner_text(
+        "article > p >> text=Never"
+    )
+    page = visit(hostile_report, "multiclass_logistic")
+    assert page.locator(".odds span:first-child").all_text_contents() == HOSTILE_NAMES
+
+    files = hostile_report.snapshot()
+    rows = list(csv.reader(io.StringIO(files["tables/binary_ols/by_class.csv"].decode())))
+    assert [row[0] for row in rows[1:4]] == ["</script><b>x", "'=1+1", "*a* $b$"]
+    private = str(hostile_report.root.parent).encode()
+    assert [path for path, content in files.items() if private in content] == []
+
+
+@pytest.mark.parametrize("name", SECTIONS[2:5])
+def test_without_javascript_only_the_explorer_is_missing(visit, default_report, name):
+    page = visit(default_report, name, java_script_enabled=False)
+    assert page.locator("figure:visible").count() == page.locator("figure").count() - 1 > 3
+    assert page.locator(".explorer").is_hidden()
+
+
+def shown_probabilities(page):
+    return page.eval_on_selector_all(".odds li", "all => all.map(li => +li.dataset.probability)")
+
+
+def picture(page, selector):
+    content = page.eval_on_selector(selector, "canvas => canvas.toDataURL()").partition(",")[2]
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(content))))[..., :3]
+
+
+def draw(page, points):
+    page.click(".clear")
+    page.locator(".pad").scroll_into_view_if_needed()
+    box = page.locator(".pad").bounding_box()
+    start, *rest = points * box["width"] + [box["x"], box["y"]]
+    page.mouse.move(*start)
+    page.mouse.down()
+    for point in rest:
+        page.mouse.move(*point, steps=3)
+    page.mouse.up()
+
+
+@pytest.mark.parametrize("report", ["default_report", "deskewed_report"])
+def test_the_browser_gives_pythons_probabilities_and_reads_strokes(visit, request, mnist, report):
+    project = request.getfixturevalue(report)
+    saved = SavedModel.read(project.reports / "models/multinomial.npz")
+    page = visit(project, "multiclass_logistic")
+    buttons = page.locator(".picks button").all()
+    assert len(buttons) == 30
+    for button in buttons[::3]:
+        button.click()
+        x = mnist.x[[int(button.get_attribute("value"))]]
+        expected = probabilities(saved.model, deskew(x) if saved.settings.deskew else x)[0]
+        assert_allclose(shown_probabilities(page), expected, atol=1e-6)
+
+    for digit, stroke in STROKES.items():
+        for points in stroke, 0.45 * stroke + 0.05:  # large, then small and in a corner
+            draw(page, points)
+            assert page.inner_text("#draw [role=status]") == f"Predicted: {digit}"
+
+
+def test_the_browser_deskews_a_drawing_as_python_does(visit, deskewed_report, project):
+    project.reports.mkdir()
+    html = deskewed_report.page("multiclass_logistic").replace('"deskew": true', '"deskew": false')
+    (project.reports / "multiclass_logistic.html").write_text(html, "utf-8")
+    seen = []
+    for report in project, deskewed_report:
+        page = visit(report, "multiclass_logistic")
+        draw(page, STROKES[7])
+        seen.append(255 - picture(page, ".input")[..., 0].reshape(1, -1))
+    assert np.ptp(np.flatnonzero(seen[0].reshape(28, 28).max(axis=1) > 50)) + 1 == 20
+    assert_allclose(deskew(Pixels(seen[0], 255)).values.astype(int), seen[1], atol=1)
+
+
+def test_a_finger_draws_too(visit, default_report):
+    page = visit(default_report, "multiclass_logistic", width=375, has_touch=True)
+    page.locator(".pad").scroll_into_view_if_needed()
+    box, touch = page.locator(".pad").bounding_box(), page.context.new_cdp_session(page)
+    for step in range(8):
+        point = {"x": box["x"] + 120, "y": box["y"] + 40 + 20 * step}
+        kind = "touchMove" if step else "touchStart"
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert page.inner_text("#draw [role=status]") == "Predicted: 1"
+
+
+def test_walking_the_elimination(visit, default_report):
+    page = visit(default_report, "backward_selection")
+    results = default_report.results("backward_selection")
+    assert (
+        list(np.flatnonzero(picture(page, "#walk canvas")[..., 2] < 200)) == results["kept_pixels"]
+    )
+    assert page.inner_text(".accuracy").startswith(
+        f"{np.trace(results['test_confusion']) / 35000:.2%}"
+    )
+    assert float(page.inner_text("dd.p").split()[0]) <= 0.05
+    page.press("#walk input", "ArrowLeft")
+    assert page.inner_text(".left") == "185"
+    assert float(page.inner_text("dd.p").split()[0]) > 0.05
+    for key, left in ("Home", "699"), ("End", "0"):
+        page.press("#walk input", key)
+        assert page.inner_text(".left") == left
+    page.click("#walk button")
+    assert page.inner_text(".left") == "184"
+
+
+def test_inspecting_a_pair(visit, default_report):
+    page = visit(default_report, "pairwise_logistic")
+    accuracy = default_report.results("pairwise_logistic")["accuracy"]
+    assert page.inner_text(".pair") == "3 against 5"
+    page.get_by_role("button", name="4 against 9, training").click()
+    assert page.inner_text("dd.train") == f"{accuracy[4][9]:.2%}"
+    assert page.inner_text("dd.test").startswith(f"{accuracy[9][4]:.2%}")
+    model = SavedModel.read(default_report.reports / "models/pairwise.npz").model
+    red, _, blue = picture(page, "#pairs .board").reshape(-1, 3).T.astype(int)
+    assert np.corrcoef(red - blue, model.weights[model.pairs.tolist().index([4, 9])])[0, 1] > 0.9
+    mistakes = page.locator("#pairs .tiles span").all_inner_texts()
+    assert len(mistakes) == 6
+    assert set(mistakes) <= {"true 4\ntaken for 9", "true 9\ntaken for 4"}
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text(".pair") == "5 against 9"

@@ -1,0 +1,175 @@
+"""The same images give the same arrays in every form that people save them in."""
+
+import csv
+import gzip
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import idx_bytes
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+
+from digitlab.data.loading import load
+from digitlab.settings import Settings
+
+N = 90
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+
+
+def read(path, **settings):
+    return load(Settings.pick({"dataset": str(path), **settings}))
+
+
+@pytest.fixture
+def frame(mnist):
+    frame = pd.DataFrame(mnist.x.values[:N], columns=[f"pixel{i}" for i in range(784)])
+    frame.insert(0, "label", mnist.labels[:N])
+    return frame
+
+
+@pytest.fixture
+def is_clean(mnist):
+    def check(data):
+        assert_array_equal(data.x.values, mnist.x.values[:N], strict=True)
+        assert_array_equal(data.labels, mnist.labels[:N])
+        assert data.x.scale == 255
+
+    return check
+
+
+def text(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n", **options})
+
+
+def named(frame, label, pixels):
+    return frame.set_axis([label, *pixels], axis=1)
+
+
+def last(frame):
+    return frame.iloc[:, [*range(1, frame.shape[1]), 0]]
+
+
+def scaled(frame, low, high):
+    return pd.concat([frame.label, frame.iloc[:, 1:] / 255 * (high - low) + low], axis=1)
+
+
+FROM_1 = [f"pixel{i}" for i in range(1, 785)]
+FORMS = {
+    "kaggle": text,
+    "1x1": lambda f: text(named(f, "label", [f"{r + 1}x{c + 1}" for r, c in np.ndindex(28, 28)])),
+    "from pixel1": lambda f: text(named(f, "label", FROM_1)),
+    "openml": lambda f: text(last(named(f, "class", FROM_1)), quoting=csv.QUOTE_NONNUMERIC),
+    "no header, label first": lambda f: text(f, header=False),
+    "no header, label last": lambda f: text(last(f), header=False),
+    "pandas index": lambda f: text(f, index=True),
+    "shuffled pandas index": lambda f: text(last(f).set_axis(np.arange(N) * 37 % N), index=True),
+    "pandas index, no header": lambda f: text(f, index=True, header=False),
+    "two indexes": lambda f: text(f.rename_axis("Unnamed: 0").reset_index(), index=True),
+    "numbers for a header": lambda f: text(f.set_axis(range(785), axis=1)),
+    "R's write.table": lambda f: text(f, sep=" ", index=True, index_label=False),
+    "R's V1, V2": lambda f: text(last(f).set_axis([f"V{i + 1}" for i in range(785)], axis=1)),
+    "label in another language": lambda f: text(last(f).rename(columns={"label": "цифра"})),
+    "semicolons": lambda f: text(f, sep=";"),
+    "tabs": lambda f: text(f, sep="\t"),
+    "comma and space": lambda f: text(f).replace(",", ", "),
+    "decimal commas": lambda f: text(scaled(f, 0, 1), sep=";", decimal=","),
+    "quoted decimal commas": lambda f: text(scaled(f, 0, 1), decimal=","),
+    "BOM and CRLF": lambda f: "\ufeff" + text(f, lineterminator="\r\n"),
+    "BOM, no header": lambda f: "\ufeff" + text(f, header=False),
+    "empty rows": lambda f: "\n" + text(f).replace("\n", "\n" + "," * 784 + "\n\n"),
+    "trailing separator": lambda f: text(f).replace("\n", ",\n"),
+    "title": lambda f: "My digits; scanned, 2024\n\n" + text(f),
+    "padded title": lambda f: "2024" + ";" * 784 + "\n" + text(f, sep=";"),
+    "title, no header": lambda f: "My digits\n" + text(f, header=False),
+    "Label": lambda f: text(f.rename(columns={"label": " Label"})),
+    "labels as 3.0": lambda f: text(f.astype({"label": float})),
+    'labels as "3"': lambda f: text(f.astype({"label": str}), quoting=csv.QUOTE_NONNUMERIC),
+    "0..1 to three decimals": lambda f: text(scaled(f, 0, 1), float_format="%.3f"),
+    "-1..1, spaces": lambda f: text(scaled(f, -1, 1), sep=" ", header=False).replace("\n", " \n"),
+    "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_text(tmp_path, frame, is_clean, form):
+    (tmp_path / "a.csv").write_bytes(FORMS[form](frame).encode())
+    is_clean(read(tmp_path / "a.csv"))
+
+
+def test_archives(tmp_path, frame, is_clean):
+    frame.to_csv(tmp_path / "a.csv.gz", index=False)
+    is_clean(read(tmp_path / "a.csv.gz"))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("data/train.csv", text(frame))
+        archive.writestr("__MACOSX/data/._train.csv", "\0")
+    is_clean(read(tmp_path / "a.zip"))
+
+
+@pytest.mark.parametrize(
+    ("prefix", "test", "mark", "pack"),
+    [("", "t10k", "-", ".gz"), ("", "t10k", ".", ""), ("emnist-digits-", "test", "-", ".gz")],
+)
+def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
+    for part, rows in ("train", slice(60)), (test, slice(60, N)):
+        arrays = {"images": mnist.x.values[rows].reshape(-1, 28, 28), "labels": mnist.labels[rows]}
+        for kind, array in arrays.items():
+            path = tmp_path / f"{prefix}{part}-{kind}{mark}idx{array.ndim}-ubyte{pack}"
+            path.write_bytes(gzip.compress(idx_bytes(array)) if pack else idx_bytes(array))
+    is_clean(read(tmp_path))
+    (tmp_path / "other-train-images-idx3-ubyte").touch()
+    is_clean(read(path))
+    assert read(path).reading.n_official_train == 60
+
+
+def test_npz(tmp_path, mnist, is_clean):
+    x, y = mnist.x.values[:N].reshape(-1, 28, 28), mnist.labels[:N]
+    np.savez(tmp_path / "keras.npz", x_test=x[60:], y_test=y[60:], x_train=x[:60], y_train=y[:60])
+    np.savez_compressed(tmp_path / "plain.npz", images=x[..., None] / 255, labels=y[:, None])
+    np.savez(tmp_path / "openml.npz", images=x.reshape(N, -1).astype(float), labels=y.astype(str))
+    for name, official in ("keras", 60), ("plain", None), ("openml", None):
+        is_clean(data := read(tmp_path / f"{name}.npz"))
+        assert data.reading.n_official_train == official
+
+
+@pytest.mark.skipif(not FASHION.exists(), reason="install Debian's dataset-fashion-mnist")
+def test_fashion_mnist_as_idx_and_as_csv_with_ink_in_its_corners(tmp_path):
+    data = read(FASHION)
+    assert (len(data.x), data.reading.n_official_train, data.is_mnist) == (70000, 60000, False)
+    for columns in (data.labels, data.x.values), (data.x.values, data.labels):
+        np.savetxt(tmp_path / "a.csv", np.column_stack(columns)[:900], "%d", ",")
+        assert_array_equal(read(tmp_path / "a.csv").labels, data.labels[:900])
+
+
+@pytest.mark.parametrize("label_first", [True, False])
+@pytest.mark.parametrize("divisor", [1, 16])
+def test_scikit_learns_digits_without_a_header(tmp_path, label_first, divisor):
+    x, y = load_digits(return_X_y=True)
+    np.savetxt(
+        tmp_path / "a", np.column_stack([y, x / divisor] if label_first else [x / divisor, y])
+    )
+    data = read(tmp_path / "a")
+    assert_array_equal(data.x.scaled(), x / 16)
+    assert_array_equal(data.labels, y)
+
+
+def test_usps_keeps_its_shades_and_classes_need_not_start_at_zero(tmp_path):
+    x, y = np.random.default_rng(0).uniform(-1, 1, (N, 256)).round(3), np.arange(N) % 3 * 5 - 1
+    np.savetxt(tmp_path / "zip.train", np.column_stack([y, x]), "%.4f", newline=" \n")
+    data = read(tmp_path / "zip.train")
+    assert_allclose(data.x.scaled(), (x + 1) / 2, atol=1e-7)
+    assert (data.classes, data.x.side, data.reading.pixel_range) == ([-1, 4, 9], 16, "-1..1")
+
+
+def test_settings_override_each_decision(tmp_path, frame, is_clean):
+    turned = 1000 - frame.iloc[:, 1:].to_numpy(int).reshape(N, 28, 28).swapaxes(1, 2) * 2
+    table = pd.DataFrame(turned.reshape(N, -1)).add_prefix("p")
+    table = pd.concat(
+        [pd.DataFrame({"answer": frame.label, "class": 7, "writer": 1}), table], axis=1
+    )
+    (tmp_path / "a.csv").write_text(text(frame[:2]) + text(table) + text(table, header=False))
+    settings = {"skip_rows": 3, "max_rows": N, "image_size": 28, "pixel_range": "1000..490"}
+    for column in "answer", "first", "1":
+        is_clean(read(tmp_path / "a.csv", label_column=column, transpose=True, **settings))

@@ -1,0 +1,90 @@
+"""Whole builds on MNIST. `mnist-default.json` holds results from R and float64 scikit-learn."""
+
+import json
+from html import unescape
+from math import sqrt
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SECTIONS, Project
+from numpy.testing import assert_allclose
+
+from digitlab.build.scorecard import score, studies
+
+EXPECTED = json.loads(Path(__file__).with_name("mnist-default.json").read_text())
+
+
+def tolerance(section, key):
+    """Iterative fits stop near the optimum, where a few borderline images may go either way."""
+    if key == "objective":
+        return {"rtol": 1e-5}
+    if section.endswith("logistic"):
+        return {"rtol": 0, "atol": 5 if key == "test_confusion" else 1e-3}
+    if section == "pooled_glm":
+        return {"rtol": 0, "atol": 2e-3 if key == "binomial" else 1e-4}
+    return {"rtol": 1e-4 if key == "top_cook_distances" else 1e-6, "atol": 1e-7}
+
+
+@pytest.mark.parametrize(("section", "key"), [(s, key) for s in SECTIONS for key in EXPECTED[s]])
+def test_default_results(default_report, section, key):
+    got, expected = default_report.results(section)[key], EXPECTED[section][key]
+    if isinstance(expected, dict):
+        got, expected = [got[name] for name in expected], list(expected.values())
+    assert_allclose(np.array(got, float), np.array(expected, float), **tolerance(section, key))
+
+
+def test_the_deskewed_vote_halves_the_published_error(deskewed_report):
+    results = deskewed_report.results("pairwise_logistic")
+    assert (results["n_train"], results["n_test"]) == (60000, 10000)
+    assert 1 - results["vote_test_accuracy"] <= 0.038
+
+
+def claims_that(verdict, project):
+    built = {path.stem: project.results(path.stem) for path in project.reports.glob("results/*")}
+    rows = [row for _, rows in score(built) for row in rows]
+    assert project.page("index").count(f">{verdict}</span>") == sum(
+        r.verdict == verdict for r in rows
+    )
+    return [row.claim["published"] for row in rows if row.verdict == verdict]
+
+
+def test_the_default_scorecard(default_report):
+    assert claims_that("differs", default_report) == ["114", "2,930; 6; 9", "over 99.8%"]
+    assert claims_that("not comparable", default_report) == ["12.0%", "8.4%", "7.6%"]
+    assert len(claims_that("replicated", default_report)) == 12
+
+
+def test_the_scorecard_of_other_settings_and_data(deskewed_report, hostile_report):
+    assert claims_that("differs", deskewed_report) == ["8.4%", "7.6%"]
+    assert claims_that("replicated", deskewed_report) == []
+    assert len(claims_that("not comparable", hostile_report)) == 18
+
+
+def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
+    project = Project(tmp_path)
+    project.succeed("build", *SECTIONS[:3], "--set", "k=7")
+    assert claims_that("not comparable", project) == [
+        "96%",
+        "over 31,000; over 2,200",
+        "not normal; variance not constant",
+        "114",
+    ]
+    for section in SECTIONS[:3]:
+        assert "digit 7" in project.results(section)["headline"]
+        assert "for digit 3" not in project.page(section)
+    assert f"digitlab build {' '.join(SECTIONS[:3])} --set k=7" in unescape(project.page("index"))
+
+
+def test_tolerances_come_from_sampling_error_and_rounding():
+    for claim in (claim for study in studies() for claim in study["claims"]):
+        for check in claim["checks"]:
+            basis, error = check.get("basis", {}), 0
+            if "of" in basis:
+                value = basis.get("at") or check.get("near") or check["above"]
+                scale = basis["of"] if claim["unit"] == "count" else 1
+                error = scale * sqrt(value / scale * (1 - value / scale) / basis["of"])
+            expected = 1.96 * basis.get("sd", error) * (1 if "above" in check else sqrt(2))
+            assert check["tolerance"] == pytest.approx(
+                expected + basis.get("digit", 0) / 2, rel=0.03
+            )
