@@ -1,0 +1,17 @@
+"""`make bench`, or `make bench ARGS="models builds inputs scale"` to choose the parts."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import builds, models
+
+PARTS = {"models": models.run, "builds": builds.run, "inputs": builds.inputs, "scale": builds.scale}
+
+chosen = sys.argv[1:] or ["models", "builds"]
+if unknown := set(chosen) - PARTS.keys():
+    sys.exit(f"Unknown part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
+for part in chosen:
+    print(f"\n{part}")
+    with tempfile.TemporaryDirectory() as folder:
+        PARTS[part](Path(folder))
