@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -64,20 +65,20 @@ def _fit(x: Pixels, y: Array) -> LeastSquares:
 
 
 def _least_squares(x: Pixels, y: Array) -> None:
-    # Ours start from the bytes. The peers are handed ready float64 matrices of full rank.
-    fit = _fit(x, y)
-    design = x.scaled(fit.kept)
+    # Both sides start from the bytes, and must cope with blank and redundant pixels.
     ours, _ = _best(lambda: _fit(x, y).standard_errors, 5)
-    theirs, ridge = _best(lambda: RidgeClassifier(1e-10, solver="cholesky").fit(design, y), 5)
-    assert_allclose(fit.model.scores(x), ridge.decision_function(design), atol=1e-3)
+    theirs, ridge = _best(lambda: RidgeClassifier(1e-8, solver="cholesky").fit(x.scaled(), y), 5)
+    assert_allclose(_fit(x, y).model.scores(x), ridge.decision_function(x.scaled()), atol=0.01)
     _compare("Ten least-squares fits, standard errors", ours, "RidgeClassifier", theirs, 2)
 
-    design = sm.add_constant(design)
+    def with_statsmodels() -> Array:
+        with warnings.catch_warnings(action="ignore"):  # of the rank, and of leverage one
+            fit = sm.OLS(signs(y == K), sm.add_constant(x.scaled())).fit()
+            # statsmodels divides by the column count, where R divides by the rank.
+            return fit.get_influence().cooks_distance[0] * (x.width + 1) / (fit.df_model + 1)
+
     ours, rows = _best(lambda: influence(_fit(x, y), x, y, K), 5)
-    with np.errstate(all="ignore"):  # rows of leverage one
-        theirs, cook = _best(
-            lambda: sm.OLS(signs(y == K), design).fit().get_influence().cooks_distance[0]
-        )
+    theirs, cook = _best(with_statsmodels, 3)
     assert_allclose(rows.cook[~rows.leverage_one], cook[~rows.leverage_one], 1e-4, 1e-10)
     _compare("One fit, leverage and Cook's distance", ours, "statsmodels", theirs, 8)
 

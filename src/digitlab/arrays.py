@@ -1,14 +1,20 @@
 """The array types that pass between data, models and figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import isqrt
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from digitlab.cores import available_cores
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 BLOCK_ROWS = 1024
 
@@ -16,6 +22,18 @@ BLOCK_ROWS = 1024
 def row_blocks(n: int) -> Iterator[slice]:
     """Slices small enough to stay in cache, so that memory does not grow with the data."""
     return (slice(start, start + BLOCK_ROWS) for start in range(0, n, BLOCK_ROWS))
+
+
+def map_blocks(work: Callable[[slice], T], n: int) -> Iterator[T]:
+    """`work` on each block of rows, in order.
+
+    A block to each core beats threads within BLAS, which leave the casting and copying to one.
+    """
+    with _blas().limit(limits=1), ThreadPoolExecutor(available_cores()) as pool:
+        yield from pool.map(work, row_blocks(n))
+
+
+_blas = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)

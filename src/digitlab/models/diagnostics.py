@@ -7,7 +7,7 @@ from scipy.special import chdtrc, ndtri
 from statsmodels.nonparametric.smoothers_lowess import lowess
 from statsmodels.stats import stattools
 
-from digitlab.arrays import Array, Pixels
+from digitlab.arrays import Array, Pixels, row_blocks
 from digitlab.models.least_squares import LeastSquares
 from digitlab.models.products import signs
 
@@ -54,7 +54,7 @@ def influence(fit: LeastSquares, x: Pixels, y: Array, target: int) -> Influence:
 def breusch_pagan(fit: LeastSquares, x: Pixels, residuals: Array) -> ChiSquared:
     """Koenker's studentised test: n R² from regressing e² on the model's own columns."""
     squares = residuals**2 - np.mean(residuals**2)
-    explained = fit.root @ sum(squares[rows] @ block for rows, block in fit.centred_blocks(x))
+    explained = fit.root @ sum(squares[r] @ fit.centred(x[r]) for r in row_blocks(len(x)))
     r_squared = explained @ explained / (squares @ squares) if squares.any() else 0.0
     return ChiSquared(float(len(x) * r_squared), fit.rank - 1)
 
@@ -73,8 +73,8 @@ def hc3_errors(fit: LeastSquares, x: Pixels, rows: Influence) -> Array:
     inverse = fit.root.T @ fit.root
     row_variance = (rows.residuals / np.where(rows.leverage_one, np.inf, 1 - rows.leverage)) ** 2
     variance, unknown = np.zeros((2, len(inverse)))
-    for part, block in fit.centred_blocks(x):
-        pull = (block @ inverse) ** 2
+    for part in row_blocks(len(x)):
+        pull = (fit.centred(x[part]) @ inverse) ** 2
         variance += row_variance[part] @ pull
         unknown += rows.leverage_one[part] @ pull
     return fit.on_grid(np.where(unknown > 1e-8 * inverse.diagonal(), np.nan, np.sqrt(variance)))

@@ -1,13 +1,11 @@
 """Least squares for every class at once, with R's treatment of redundant columns."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
 from scipy.special import stdtr
 
-from digitlab.arrays import Array, Pixels
+from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.errors import DigitlabError
 from digitlab.models.linear import Linear
 from digitlab.models.products import CrossProducts
@@ -66,18 +64,20 @@ class LeastSquares:
         grid[..., self.kept] = values
         return grid
 
-    def centred_blocks(self, x: Pixels) -> Iterator[tuple[slice, Array]]:
-        for rows, block in x.blocks(self.kept):
-            block -= self.products.x_mean[self.kept]
-            yield rows, block
+    def centred(self, x: Pixels) -> Array:
+        """The model's own columns."""
+        columns = x.scaled(self.kept)
+        columns -= self.products.x_mean[self.kept]
+        return columns
 
     def leverage(self, x: Pixels) -> Array:
         """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
-        leverage = np.full(len(x), 1 / self.products.n)
-        for rows, block in self.centred_blocks(x):
-            whitened = times_lower(self.root, block)
-            leverage[rows] += np.einsum("ij,ij->i", whitened, whitened)
-        return leverage
+
+        def squared_lengths(rows: slice) -> Array:
+            whitened = times_lower(self.root, self.centred(x[rows]))
+            return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+
+        return 1 / self.products.n + np.concatenate(list(map_blocks(squared_lengths, len(x))))
 
     def require_noise(self, target: int) -> None:
         """Tests and standardised residuals divide by the residual variance."""
@@ -132,10 +132,12 @@ def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
 
 
 def times_lower(lower: Array, block: Array) -> Array:
-    """`block @ lower.T` at half the cost, for a lower triangular matrix. Overwrites `block`."""
-    if not lower.size:
-        return block
-    return np.asarray(dtrmm(1.0, lower.T, block.T, trans_a=True, overwrite_b=True).T)
+    """`block @ lower.T` for a lower triangular matrix, in strips that skip most of its zeros."""
+    product = np.empty((len(lower), len(block)))
+    for start in range(0, len(lower), 96):
+        end = start + 96
+        np.matmul(lower[start:end, :end], block.T[:end], out=product[start:end])
+    return product.T
 
 
 def two_sided_p(t: Array, df: int | Array) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, row_blocks
+from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class Linear:
 
     def scores(self, x: Pixels) -> Array:
         """Shape (images, scores)."""
-        return np.concatenate([block @ self.weights.T + self.intercepts for _, block in x.blocks()])
+        sums = map_blocks(lambda rows: x[rows].scaled() @ self.weights.T, len(x))
+        return np.asarray(np.concatenate(list(sums)) + self.intercepts)
 
     def predict(self, x: Pixels) -> Array:
         """The class of each image, as a position among the classes."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, row_blocks
+from digitlab.arrays import Array, Pixels, map_blocks
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,16 @@ def cross_products(x: Pixels, y: Array, n_classes: int) -> CrossProducts:
     p, exact = len(lit), x.values.dtype == np.uint8
     shift = np.float32(128) if exact else x.values.mean(axis=0, dtype=np.float64)[lit]
 
-    total = np.zeros((p + n_classes + 1,) * 2)
-    for rows in row_blocks(n):
+    def block_products(rows: slice) -> Array:
         values = x.values[rows].take(lit, axis=1)
         block = np.ones((len(values), len(total)), dtype=shift.dtype)
         np.subtract(values, shift, out=block[:, :p])
         block[:, p:-1] = signs(y[rows, None] == np.arange(n_classes))
-        total += block.T @ block
+        return block.T @ block
+
+    total = np.zeros((p + n_classes + 1,) * 2)
+    for part in map_blocks(block_products, n):
+        total += part
 
     # Centring cancels most digits of a rarely lit pixel, so it too is done in whole numbers.
     sums = total.astype(np.int64) if exact else total
