@@ -72,6 +72,7 @@ FORMS = {
     "R's write.table": lambda f: text(f, sep=" ", index=True, index_label=False),
     "R's V1, V2": lambda f: text(last(f).set_axis([f"V{i + 1}" for i in range(785)], axis=1)),
     "label in another language": lambda f: text(last(f).rename(columns={"label": "цифра"})),
+    "columns sorted as text": lambda f: text(f.sort_index(axis=1)),
     "semicolons": lambda f: text(f, sep=";"),
     "tabs": lambda f: text(f, sep="\t"),
     "comma and space": lambda f: text(f).replace(",", ", "),

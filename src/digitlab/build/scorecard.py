@@ -51,7 +51,7 @@ def score(results: dict[str, dict[str, Any]]) -> list[tuple[dict[str, Any], list
 def _judge(study: dict[str, Any], claim: dict[str, Any], results: Any) -> Verdict:
     try:
         if not results["data"]["is_mnist"]:
-            return Verdict(claim, "not comparable", [], "The claim is about MNIST.")
+            return Verdict(claim, "not comparable", [], "Needs the whole of MNIST.")
         # A section may report what a setting of `auto` came to.
         actual = {key: results.get(key, value) for key, value in results["settings"].items()}
         needs = study["holds_for"] | claim.get("holds_for", {})

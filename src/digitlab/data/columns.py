@@ -42,6 +42,8 @@ def assign_columns(
             f"{MAX_SIDE}×{MAX_SIDE}. "
             "To skip extra columns in front, set label_column and image_size."
         )
+    if names:
+        columns = _in_reading_order(names, columns)
     if label is None:
         if labelled:
             raise DigitlabError(
@@ -54,6 +56,21 @@ def assign_columns(
         label,
         f"column {label + 1}" + (f" ({header[label]})" if header else ""),
     )
+
+
+def _in_reading_order(names: list[str], columns: list[int]) -> list[int]:
+    """Numbered headings restore the order, as after a sort that put pixel10 before pixel2."""
+    if len({_pattern(names[i]) for i in columns}) > 1:
+        return columns
+    numbers = {i: [int(number) for number in re.findall(r"\d+", names[i])] for i in columns}
+    # Headings like x1y0 give the column first, and may be in order already.
+    if columns == sorted(columns, key=lambda i: numbers[i][::-1]):
+        return columns
+    return sorted(columns, key=numbers.__getitem__)
+
+
+def _pattern(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def _chosen_label(path: Path, choice: str, names: list[str], width: int) -> int:
@@ -93,7 +110,7 @@ def _label_at_either_end(path: Path, table: Array, names: list[str], columns: li
     """The end whose heading is unlike the pixels', or else whose values are unlike a corner's."""
     first, last = columns[0], columns[-1]
     if names:
-        patterns = [re.sub(r"\d+", "0", name) for name in names]
+        patterns = list(map(_pattern, names))
         usual = Counter(patterns).most_common(1)[0][0]
         odd = [i for i in columns if patterns[i] != usual]
         if len(odd) == 1:

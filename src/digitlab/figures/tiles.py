@@ -44,7 +44,7 @@ def weights(
             signed_picture(image, limit),
             label,
             f"{np.sum(image > 0)} positive, {np.sum(image < 0)} negative",
-            _crosses(crossed),
+            _crosses(crossed & ~np.isnan(image)),
             label,
         )
         for image, label, crossed in zip(values, labels, marks, strict=True)

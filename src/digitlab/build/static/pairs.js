@@ -18,7 +18,7 @@
     find(".colours").textContent = `blue argues for ${a}, red for ${b}`;
     find(".train").textContent = pair.train;
     find(".test").textContent = pair.test;
-    find(".wrong").textContent = pair.wrong ? `${pair.wrong}, the most confident below` : "none";
+    find(".wrong").textContent = pair.wrong ? `${pair.wrong.toLocaleString("en")}, the most confident below` : "none";
 
     const images = unpack(pair.mistakes, Uint8Array);
     const tiles = pair.truth.map((c, i) => {
