@@ -34,9 +34,11 @@ def test_predictions_repeat_the_reported_accuracy(
 def test_predict_keeps_labels_and_files_and_refuses_what_it_cannot_use(small_project):
     project = small_project
     frame = pd.read_csv(project.root / "small.csv")
-    frame.drop(columns="target").to_csv(project.root / "test.csv", index=False)
+    (frame.drop(columns="target") / 16).to_csv(project.root / "test.csv", index=False)
     assert "no report here" in project.refuse("predict", "test.csv")
-    project.ran("binary_ols", "multiclass_logistic", "--set", "transpose=true")
+    project.ran(
+        "binary_ols", "multiclass_logistic", "--set=transpose=true", "--set=pixel_range=0..16"
+    )
 
     for images, model in ("test.csv", "multinomial"), ("small.csv", "least_squares"):
         project.succeed("predict", images, "--model", model)
@@ -44,7 +46,7 @@ def test_predict_keeps_labels_and_files_and_refuses_what_it_cannot_use(small_pro
 
     assert "will not be overwritten" in project.refuse("predict", "test.csv", "--out", "small.csv")
     assert pd.read_csv(project.root / "small.csv").equals(frame)
-    np.savez(project.root / "big.npz", images=np.ones((2, 9, 9)))
+    np.savez(project.root / "big.npz", images=np.zeros((2, 9, 9)))
     assert "9×9, but the model was trained on 8×8" in project.refuse("predict", "big.npz")
     assert "It has: least_squares, multinomial" in project.refuse(
         "predict", "test.csv", "--model", "x"

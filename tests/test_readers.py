@@ -69,6 +69,7 @@ FORMS = {
     "pandas index, no header": lambda f: text(f, index=True, header=False),
     "two indexes": lambda f: text(f.rename_axis("Unnamed: 0").reset_index(), index=True),
     "numbers for a header": lambda f: text(f.set_axis(range(785), axis=1)),
+    "numbers, the label's apart": lambda f: text(last(f).set_axis([*range(784), 0], axis=1)),
     "R's write.table": lambda f: text(f, sep=" ", index=True, index_label=False),
     "R's V1, V2": lambda f: text(last(f).set_axis([f"V{i + 1}" for i in range(785)], axis=1)),
     "label in another language": lambda f: text(last(f).rename(columns={"label": "цифра"})),

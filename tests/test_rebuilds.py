@@ -109,6 +109,19 @@ def test_a_new_notebook_is_a_section_with_settings_of_its_own(project):
     assert "only plain values" in project.refuse("build")
 
 
+def test_a_section_with_one_altered_file_keeps_the_rest_until_it_is_built(project):
+    project.notebook("01_a", "1")
+    project.notebook("02_b", "1")
+    project.ran()
+    (project.reports / "notebooks/a.ipynb").write_text("saved in Jupyter")
+    assert project.ran("b") == []
+    assert "Out of date." in project.page("a")
+    (project.reports / "results/a.json").unlink()
+    assert project.ran("b") == []
+    assert project.ran() == ["a"]
+    assert project.snapshot()["notebooks/a.edited-1.ipynb"] == b"saved in Jupyter"
+
+
 @pytest.mark.parametrize("path", ["index.html", "results/a.json", "notebooks", ".digitlab/notes"])
 def test_a_build_overwrites_no_file_that_it_did_not_make(project, path):
     project.notebook("01_a", "1")

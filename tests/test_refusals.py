@@ -65,8 +65,11 @@ FILES = {
     "true.csv": (HEADER + "True,0,0,255,0\nFalse,0,9,0,0\n", "'True' is not a number"),
     "quote.csv": (HEADER + ROWS + '1,0,"0,0,0\n' + ROWS, "line 82"),
     "fraction.csv": (HEADER + ROWS + "1.5,0,0,0,0\n", "line 82: the label 1.5"),
-    "bright.csv": (HEADER + ROWS + "1,0,256,0,0\n", "line 82, pixel 1: with 256 here"),
-    "faint.csv": (HEADER + "0,0,40,0,0\n1,0,0,9,0\n", "set pixel_range"),
+    "bright.csv": (HEADER + ROWS + "1,0,256,0,0\n", "line 82, pixel 1: 256 is outside"),
+    "faint.csv": (HEADER + "0,0,40,0,0\n1,0,0,9,0\n", "Set pixel_range"),
+    "stray.csv": (HEADER + "0,0,1,0,0\n1,0,0,1,0\n1,0,9,0,0\n", "line 4, pixel 1: 9 is outside"),
+    "undershoot.csv": (HEADER + "0,-0.01,1,0,0\n1,0,0,1,-0.01\n", "Set pixel_range"),
+    "white.csv": (HEADER + "0,255,0,255,255\n1,255,255,0,255\n", "set pixel_range to 255..0"),
     "test.csv": ("p0,p1,p2,p3\n" + "0,255,0,0\n" * 9, "no labels"),
     "indexed-test.csv": ("".join(f"{i},0,255,0,{i % 2}\n" for i in range(80)), "no labels"),
     "either-end.csv": ("0,9,255,3,1\n1,7,9,200,0\n" * 9, "Set label_column"),
@@ -173,6 +176,7 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
         ("min_lit_images=999", "no pixel would be left"),
         ("block_size=8", "below the images' side of 8"),
         ("class_names=a,b", "each of the 3 classes"),
+        ("image_size=7 label_column=last", "small.csv holds 8×8 images"),
         ("image_size=28", "small.csv holds 8×8 images"),
         ("pixel_range=0..1", "is outside pixel_range 0..1"),
         ("label_column=digit", "small.csv has no such column"),
@@ -180,4 +184,4 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
     ],
 )
 def test_settings_that_do_not_suit_the_data_stop_the_build(small_project, setting, cause):
-    assert cause in small_project.refuse("build", "--set", setting)
+    assert cause in small_project.refuse("build", *(f"--set={one}" for one in setting.split()))

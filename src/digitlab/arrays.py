@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from math import isqrt
 from functools import cache
+from math import isqrt
 from typing import Any, TypeVar
 
 import numpy as np

@@ -24,10 +24,10 @@ class SavedModel:
     classes: Array  # the label of each class
     side: int
     trained_range: str  # of the training file's pixels
-    settings: Settings  # pixel_range, transpose, deskew and, for pooling, block_size and threshold
+    settings: Settings  # transpose, deskew and, for pooling, block_size and threshold
 
     def to_bytes(self) -> bytes:
-        keys = {"pixel_range", "transpose", "deskew", "block_size", "threshold"}
+        keys = {"transpose", "deskew", "block_size", "threshold"}
         file = io.BytesIO()
         np.savez(
             file,

@@ -23,7 +23,7 @@ class Record(BaseModel):
 
     fingerprint: str
     files: dict[str, str]  # path → checksum
-    current: bool = True  # for the settings of the last build
+    current: bool = True  # whole, and made from the inputs of the last build
 
 
 class Ledger(BaseModel):
@@ -64,8 +64,9 @@ class Folder:
         finally:
             lock.release()
 
-    def is_whole(self, record: Record) -> bool:
-        return all(file_digest(self.root / path) == sha for path, sha in record.files.items())
+    def damaged(self, record: Record) -> set[str]:
+        """The record's files that are missing or altered."""
+        return {path for path, sha in record.files.items() if file_digest(self.root / path) != sha}
 
     def refuse_foreign(self, paths: Iterable[str]) -> None:
         for path in paths:
@@ -124,22 +125,17 @@ class Folder:
         finally:
             shutil.rmtree(scratch)
 
-    def _is_edited(self, path: str) -> bool:
-        ours = self.ledger.owned.get(path)
-        return ours is not None and file_digest(self.root / path) not in (None, *ours)
-
     def _keep_if_edited(self, path: str) -> None:
-        if self._is_edited(path) and not path.startswith(STATE):
-            target = self.root / path
+        target, ours = self.root / path, self.ledger.owned.get(path, [])
+        if not path.startswith(STATE) and file_digest(target) not in (None, *ours):
             names = (target.with_stem(f"{target.stem}.edited-{i}") for i in count(1))
             aside = target.rename(next(name for name in names if not name.exists()))
             self.tell(f"{target} was changed after it was built. That version is now {aside.name}")
 
     def _remove(self, paths: Iterable[str]) -> None:
         for path in paths:
-            if self._is_edited(path):
-                self.tell(f"Left {self.root / path}, which was changed after it was built")
-            elif (self.root / path).is_file():
+            self._keep_if_edited(path)
+            if (self.root / path).is_file():
                 (self.root / path).unlink()
 
     def _remove_empty_folders(self, paths: Iterable[str]) -> None:

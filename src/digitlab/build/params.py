@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from pydantic import Field, create_model
 
-from digitlab.build.project import Section
+from digitlab.build.project import STARTER, Section
 from digitlab.errors import DigitlabError, SettingError, unknown
 from digitlab.settings import Settings
 
@@ -46,6 +46,8 @@ class Params:
         self.files: dict[str, dict[str, Given]] = {}
         uses = {"common": list(self.schema.model_fields)} | {s.name: s.keys for s in sections}
         for path in sorted(folder.glob("[!.]*.y*ml")):
+            if path.stem not in uses and folder == STARTER / "params":
+                continue  # the package's own params, for a section that this project does without
             if path.suffix != ".yaml" or path.stem not in uses:
                 names = [f"{name}.yaml" for name in uses]
                 raise DigitlabError(f"{path}: {unknown('params file', path.name, names)}")

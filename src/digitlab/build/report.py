@@ -36,11 +36,14 @@ def build(
     with folder.locked():
         labels = _labels(jobs, folder) if every_digit else digits_in(folder.ledger.records)
         jobs += planner.digit_jobs(labels)
-        records = {
-            job.key: record.model_copy(update={"current": record.fingerprint == job.fingerprint})
-            for job in jobs
-            if (record := folder.ledger.records.get(job.key)) and folder.is_whole(record)
-        }
+        records, unreadable = {}, set()
+        for job in jobs:
+            if record := folder.ledger.records.get(job.key):
+                damaged = folder.damaged(record)
+                current = record.fingerprint == job.fingerprint and not damaged
+                records[job.key] = record.model_copy(update={"current": current})
+                if damaged & {job.article_path, job.results_path}:
+                    unreadable.add(job.key)
         stale = [
             job
             for job in jobs
@@ -53,9 +56,10 @@ def build(
             files |= made[job.key]
             sums = {path: checksum(content) for path, content in made[job.key].items()}
             records[job.key] = Record(fingerprint=job.fingerprint, files=sums)
-        files |= render_site(
-            jobs, records, lambda path: files.get(path) or (out / path).read_bytes()
-        )
+        shown = {
+            key: r.current for key, r in records.items() if key in made or key not in unreadable
+        }
+        files |= render_site(jobs, shown, lambda path: files.get(path) or (out / path).read_bytes())
         folder.publish(files, records)
     return len(stale)
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from digitlab.build.folder import Record
 from digitlab.build.index import summarise
 from digitlab.build.plan import Job
 from digitlab.build.templating import environment
@@ -28,12 +27,12 @@ class Page:
 
 
 def render_site(
-    jobs: list[Job], records: dict[str, Record], read: Callable[[str], bytes]
+    jobs: list[Job], is_current: dict[str, bool], read: Callable[[str], bytes]
 ) -> dict[str, bytes]:
-    """Every page, by its path."""
+    """Every page, by its path. `is_current` has the key of each job that has been built."""
     pages = [
-        Page(job, json.loads(read(job.results_path)), records[job.key].current)
-        if job.key in records
+        Page(job, json.loads(read(job.results_path)), is_current[job.key])
+        if job.key in is_current
         else Page(job, None, False)
         for job in jobs
     ]

@@ -33,7 +33,7 @@ def assign_columns(
         label = _label_at_either_end(path, table, names, columns)
     if label is not None:
         columns.remove(label)
-    if settings.image_size is not None and settings.label_column is not None:
+    if settings.image_size and settings.label_column and not is_image_width(len(columns)):
         columns = columns[-(settings.image_size**2) :]
 
     if not is_image_width(len(columns)):

@@ -14,35 +14,62 @@ KNOWN_RANGES: tuple[Range, ...] = ((0, 1), (-1, 1), (0, 16), (0, 255))
 
 
 def describe(pixel_range: Range) -> str:
-    return "{:g}..{:g}".format(*pixel_range)
+    return "{:.9g}..{:.9g}".format(*pixel_range)
 
 
 def find_range(path: Path, raw: Raw, given: Range | None, usual: Range | None = None) -> Range:
-    """The given range, or the narrowest known one that holds the values and that they half fill.
+    """The range that is given or that suits the typical image. Every value must lie within it.
 
-    `usual` settles values too faint to tell by.
+    `usual` is the range of the images that a model was trained on.
     """
-    low, high = float(raw.values.min()), float(raw.values.max())
-    candidates = [given] if given else [r for r in KNOWN_RANGES if high > r[1] / 2]
-    for candidate in candidates + ([usual] if usual and not given else []):
-        slack = 1e-6 * abs(candidate[1] - candidate[0])  # rounding in a saved float
-        if min(candidate) - slack <= low and high <= max(candidate) + slack:
-            return candidate
-
-    outlier = raw.values.argmin() if low < min(given or (0,)) else raw.values.argmax()
-    row, pixel = divmod(int(outlier), raw.values.shape[1])
-    where = f"{path}, {raw.place(row)}, pixel {pixel}"
-    if not np.isfinite([low, high]).all():
-        row = int(np.isfinite(raw.values).all(axis=1).argmin())
-        raise DigitlabError(f"{path}, {raw.place(row)}: a pixel is NaN or infinite.")
-    if given:
+    ends = np.column_stack([raw.values.min(axis=1), raw.values.max(axis=1)]).astype(float)
+    if not (finite := np.isfinite(ends).all(axis=1)).all():
         raise DigitlabError(
-            f"{where}: {raw.values[row, pixel]:g} is outside pixel_range {describe(given)}."
+            f"{path}, {raw.place(int(finite.argmin()))}: a pixel is NaN or infinite."
         )
+    chosen = given or _suited(path, np.median(ends, axis=0), usual)
+
+    if (outside := _is_outside(ends, chosen).any(axis=1)).any():
+        row = int(outside.argmax())
+        pixel = int(_is_outside(raw.values[row], chosen).argmax())
+        source = "pixel_range" if given else "the range of the other images,"
+        raise DigitlabError(
+            f"{path}, {raw.place(row)}, pixel {pixel}: {raw.values[row, pixel]:g} is outside "
+            f"{source} {describe(chosen)}. Correct it, or set pixel_range."
+        )
+    sample = raw.values[:: max(1, len(ends) // 1000)]
+    if not given and np.median(_unit(sample, chosen)) > 0.9:
+        raise DigitlabError(
+            f"{path}: read as {describe(chosen)}, the images are mostly ink. If that is their "
+            f"background, set pixel_range to {describe(chosen[::-1])}; "
+            f"if not, to {describe(chosen)}."
+        )
+    return chosen
+
+
+def _suited(path: Path, typical: Array, usual: Range | None) -> Range:
+    """Judged by the typical image's lowest and highest value, so one stray cell decides nothing."""
+    # A fourteenth of the usual range is more than any narrower known range could fill.
+    for candidate, reach in [(usual, 1 / 14), *((known, 0.25) for known in KNOWN_RANGES)]:
+        if candidate and not _is_outside(typical, candidate).any():
+            shades = _unit(typical, candidate)
+            if shades.min() < 0.25 and shades.max() > reach:
+                return candidate
+    if usual and np.ptp(typical) == 0:  # blank images say nothing of their range
+        return usual
     raise DigitlabError(
-        f"{where}: with {raw.values[row, pixel]:g} here, the pixels run {describe((low, high))}, "
-        f"which is none of {', '.join(map(describe, KNOWN_RANGES))}. Correct it or set pixel_range."
+        f"{path}: a typical image's pixels run {describe(tuple(typical))}, which suits none of "
+        f"{', '.join(map(describe, KNOWN_RANGES))}. Set pixel_range."
     )
+
+
+def _unit(values: Array, pixel_range: Range) -> Array:
+    background, ink = pixel_range
+    return (values.astype(np.float32) - background) / (ink - background)
+
+
+def _is_outside(values: Array, pixel_range: Range) -> Array:
+    return np.asarray(np.abs(_unit(values, pixel_range) - 0.5) > 0.5 + 1e-6)  # past rounding
 
 
 def to_pixels(values: Array, pixel_range: Range) -> Pixels:
@@ -52,7 +79,7 @@ def to_pixels(values: Array, pixel_range: Range) -> Pixels:
         return Pixels(values, ink)
 
     def unit(rows: slice) -> Array:
-        return np.clip((values[rows].astype(np.float32) - background) / (ink - background), 0, 1)
+        return np.clip(_unit(values[rows], pixel_range), 0, 1)
 
     span = abs(ink - background)
     # 0.15 of a level is the rounding in a file with three decimals.

@@ -150,7 +150,8 @@ def _is_header(row: list[str]) -> bool:
     numbers = [cell for cell in row if _is_number(cell)]
     if len(numbers) < sum(map(bool, row)) / 2:
         return True
-    return any(numbers == [str(i + start) for i in range(len(numbers))] for start in (0, 1))
+    runs = numbers, numbers[1:], numbers[:-1]  # the label's column may be numbered apart
+    return any(run == [str(i + start) for i in range(len(run))] for run in runs for start in (0, 1))
 
 
 def _parse(path: Path, batch: list[Line], layout: Layout) -> Array:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from math import floor, log10
 
+from digitlab.arrays import Array
 from digitlab.data.dataset import Dataset
 from digitlab.models.metrics import Proportion
 
@@ -39,7 +40,7 @@ def estimate(share: Proportion, digits: int = 1) -> str:
 
 def number(value: float) -> str:
     """Three significant digits, or more if it would seem to be 1, with a true minus sign."""
-    if 0.999 < value < 1:
+    if 0.999 < value < 1 - 1e-9:
         return f"{value:.{1 - floor(log10(1 - value))}f}"
     text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
     return text.replace("-", "−") if value else "0"
@@ -57,6 +58,17 @@ def count(n: int, noun: str) -> str:
 def listing(items: Iterable[str]) -> str:
     *rest, last = items
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def span(data: Dataset, shares: Array) -> str:
+    """A share of each class, from lowest to highest, to follow its name: "Recall ..."."""
+    low, high = int(shares.argmin()), int(shares.argmax())
+    if shares[low] == shares[high]:
+        return f"is {percent(shares[low])} for every class"
+    return (
+        f"runs from {percent(shares[low])} for {name(data, low)} "
+        f"to {percent(shares[high])} for {name(data, high)}"
+    )
 
 
 def versus(first: Proportion, second: Proportion) -> str:

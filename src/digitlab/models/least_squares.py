@@ -77,13 +77,15 @@ class LeastSquares:
             whitened = times_lower(self.root, self.centred(x[rows]))
             return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
 
-        return 1 / self.products.n + np.concatenate(list(map_blocks(squared_lengths, len(x))))
+        lengths: Array = np.concatenate(list(map_blocks(squared_lengths, len(x))))
+        return 1 / self.products.n + lengths
 
     def require_noise(self, target: int) -> None:
         """Tests and standardised residuals divide by the residual variance."""
         if self.rss[target] < 1e-10 * self.products.yy[target]:
             raise DigitlabError(
-                "the pixels predict class k exactly, so no residuals are left to test."
+                "the pixels predict the chosen class exactly, so no residuals are left to test. "
+                "Choose another k, or name the other sections to build."
             )
 
 

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from digitlab.figures import words
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0, "0"), (-0.5, "−0.500"), (1234.5, "1,234"), (0.99989, "0.99989"), (1 - 1e-16, "1.00")],
+)
+def test_number(value, text):
+    assert words.number(value) == text
+
+
+def test_a_share_is_never_rounded_to_all_or_nothing():
+    assert [words.percent(s) for s in (0, 1e-4, 0.9999, 1)] == ["0.0%", "0.01%", "99.99%", "100.0%"]
+
+
+def test_equal_shares_have_no_lowest_class(mnist):
+    assert words.span(mnist, np.ones(10)) == "is 100.0% for every class"
+    assert (
+        words.span(mnist, np.arange(10) / 10) == "runs from 0.0% for digit 0 to 90.0% for digit 9"
+    )
