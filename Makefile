@@ -3,12 +3,13 @@ OUT = reports
 
 # An active conda environment made from environment.yml has it all. Otherwise make keeps a .venv.
 ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/bin/digitlab)),)
-  RUN := "$(CONDA_PREFIX)/bin/python" -m
+  BIN := "$(CONDA_PREFIX)/bin"
 else
-  RUN := .venv/bin/python -m
+  BIN := .venv/bin
   RUNTIME := .venv/requirements.installed
   TOOLS := .venv/requirements-dev.installed
 endif
+RUN := $(BIN)/python -m
 export PYTHONPATH := $(CURDIR)/src
 
 # Any other NAME=VALUE on the command line is a setting, so a misspelt one is never ignored.
@@ -46,10 +47,10 @@ bench: $(TOOLS) ## Time the models and builds against their peers
 clean: $(RUNTIME) ## Delete what builds made, and nothing else
 	@$(RUN) digitlab clean --out $(call quote,$(value OUT))
 
-pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml
-	$(RUN) uv pip compile pyproject.toml $(PIN) --extra dev -o requirements-dev.txt
-	$(RUN) uv pip compile pyproject.toml $(PIN) -c requirements-dev.txt -o requirements.txt
 PIN = --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml
+	$(BIN)/uv pip compile pyproject.toml $(PIN) --extra dev -o requirements-dev.txt
+	$(BIN)/uv pip compile pyproject.toml $(PIN) -c requirements-dev.txt -o requirements.txt
 
 .venv/requirements.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "digitlab needs Python 3.11 or later. Name one: make report PYTHON=python3.12")'

@@ -10,11 +10,14 @@ from scipy import stats
 from statsmodels.stats.diagnostic import het_breuschpagan
 
 from digitlab.arrays import Pixels
+from digitlab.data.loading import load
+from digitlab.data.splits import train_and_test
 from digitlab.errors import DigitlabError
 from digitlab.models import diagnostics
 from digitlab.models.least_squares import least_squares
 from digitlab.models.products import cross_products, signs
 from digitlab.models.selection import eliminate
+from digitlab.settings import Settings
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -85,6 +88,27 @@ def test_rank_of_real_images_is_the_rank_by_svd(mnist, n):
     x = mnist.x[:n]
     expected = np.linalg.matrix_rank(np.column_stack([np.ones(n), x.values]))
     assert least_squares(cross_products(x, mnist.y[:n], 10)).rank == expected
+
+
+def test_nearly_redundant_pixels_lose_no_accuracy():
+    """These rows have a condition number of 6e7, too much for XᵀX alone. R finds rank 640."""
+    settings = Settings(seed=1, max_rows=6000, deskew=True)
+    train, _ = train_and_test(load(settings), settings)
+    ours = least_squares(cross_products(train.x, train.y, 10))
+    assert ours.rank == 640
+
+    def by_qr(pixels):
+        design = sm.add_constant(train.x.scaled(pixels))
+        return sm.OLS(signs(train.y == 7), design).fit(method="qr"), np.linalg.qr(design).Q
+
+    theirs, q = by_qr(ours.kept)
+    assert_allclose(ours.coefficients[7, ours.kept], theirs.params[1:], rtol=1e-5)
+    assert_allclose(ours.leverage(train.x), (q**2).sum(axis=1), rtol=0, atol=2e-9)
+    path = eliminate(ours, 7)
+    for step in 100, 300, 500:
+        theirs, _ = by_qr(path.removed[step:])
+        assert_allclose(path.weights[step, step:], theirs.params[1:], rtol=1e-5)
+        assert_allclose([path.largest_p[step], theirs.pvalues[1]], max(theirs.pvalues[1:]), 1e-5)
 
 
 @given(seeds, st.integers(1, 255))

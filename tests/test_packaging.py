@@ -69,13 +69,11 @@ def test_layers_import_only_what_they_need(modules, unwanted):
 
 
 def test_the_installed_wheel_builds_the_report_in_an_empty_folder(tmp_path):
-    uv, python = (
-        [sys.executable, "-m", "uv", "--offline", "--no-cache"],
-        tmp_path / "env/bin/python",
-    )
+    python = tmp_path / "env/bin/python"
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    run(*uv, "pip", "install", "--no-deps", "--python", python, *tmp_path.glob("*.whl"))
+    pip = sys.executable, "-m", "pip", "--python", python
+    run(*pip, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
     # The libraries are borrowed from this environment, so that the test needs no network.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))

@@ -32,7 +32,7 @@ def draw(model: Linear, test: Rows, deskewed: bool) -> None:
     _show(
         "draw",
         test,
-        box=max(2, int(np.median(extent))),
+        box=max(2, int(np.median(extent)) - deskewed),  # deskewing smears ink by a pixel
         deskew=deskewed,
         weights=_packed(model.weights, "<f4"),
         intercepts=model.intercepts.tolist(),

@@ -63,7 +63,7 @@ def _density(ax: Axes, x: Array, y: Array) -> Array:
         s=7,
         c=counts[order],
         cmap=DENSITY,
-        norm=LogNorm(1, max(10, counts.max())),
+        norm=LogNorm(1, max(10, int(counts.max()))),
         linewidths=0,
         rasterized=True,
     )

@@ -8,9 +8,11 @@ from scipy.special import stdtr
 from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.errors import DigitlabError
 from digitlab.models.linear import Linear
-from digitlab.models.products import CrossProducts
+from digitlab.models.products import CrossProducts, signs
 
 EPSILON = np.finfo(float).eps
+# XᵀX loses as many digits as a pixel's variance inflation factor has. Past this, win them back.
+MAX_INFLATION = 1e7
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ def least_squares(
         raise DigitlabError(f"too few rows to fit: {products.n} for {len(kept) + 1} coefficients.")
 
     explained = root @ products.xy[kept]
+    if (products.xx.diagonal()[kept] * (root**2).sum(axis=0) > MAX_INFLATION).any():
+        root, explained = _refined(products, kept, root)
     weights = np.zeros(products.xy.T.shape)
     weights[:, kept] = explained.T @ root
     model = Linear(weights, products.y_mean - weights @ products.x_mean)
@@ -112,25 +116,39 @@ def least_squares(
 
 
 def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
-    """Invert the Cholesky factor of `xx` a column at a time, skipping redundant columns.
+    """Build and invert the Cholesky factor of `xx` a column at a time, skipping the redundant.
 
     Columns keep their order, as in R's `lm`: of two equal pixels the first stays. Library
     routines pivot to the largest column instead, and so would drop other pixels.
     """
-    independent, root, rank = np.zeros(len(xx), dtype=bool), np.zeros(xx.shape), 0
-    norms = np.sqrt(xx.diagonal())
+    independent, norms = np.zeros(len(xx), dtype=bool), np.sqrt(xx.diagonal())
+    factor, root, rank = np.zeros(xx.shape), np.zeros(xx.shape), 0
     for j, column in enumerate(xx):
-        so_far = root[:rank, :rank]
-        projection = so_far @ column[independent]
-        regression = projection @ so_far  # of column j on those kept so far
+        projection = factor[j, :rank]
+        regression = projection @ root[:rank, :rank]  # of column j on those kept so far
         left_over = column[j] - projection @ projection
         # R's rule (under 1e-7 of the column's length), or no more than rounding could have left.
         rounding = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
         if left_over > max(1e-14 * (column[j] + mean_squares[j]), rounding):
+            factor[j:, rank] = (column[j:] - factor[j:, :rank] @ projection) / np.sqrt(left_over)
             root[rank, : rank + 1] = np.append(-regression, 1) / np.sqrt(left_over)
             independent[j] = True
             rank += 1
     return independent, root[:rank, :rank].copy()
+
+
+def _refined(products: CrossProducts, kept: Array, root: Array) -> tuple[Array, Array]:
+    """A second pass, which gives the accuracy of QR (the method known as CholeskyQR2).
+
+    The columns that `root` makes are nearly orthonormal, so their own products lose nothing.
+    """
+    zz, zy = np.zeros(root.shape), np.zeros(products.xy[kept].shape)
+    for rows, block in products.x.blocks(kept):
+        z = times_lower(root, block - products.x_mean[kept])
+        zz += z.T @ z
+        zy += z.T @ (signs(products.y[rows, None] == np.arange(len(zy.T))) - products.y_mean)
+    correction = np.tril(np.linalg.inv(np.linalg.cholesky(zz)))
+    return correction @ root, correction @ zy
 
 
 def times_lower(lower: Array, block: Array) -> Array:

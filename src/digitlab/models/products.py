@@ -1,4 +1,4 @@
-"""The cross-product matrix: all that least squares needs to know about the training rows."""
+"""The cross-product matrix: one pass over the training rows that serves every class."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,18 @@ from digitlab.arrays import Array, Pixels, map_blocks
 class CrossProducts:
     """Centred sums of products of pixels X and targets Y, one ±1 column for each class."""
 
-    n: int
+    x: Pixels  # the rows themselves, for the rare fit that needs a second pass
+    y: Array
     times_lit: Array  # (pixels,)
     x_mean: Array  # (pixels,)
     y_mean: Array  # (classes,)
     xx: Array  # (pixels, pixels)
     xy: Array  # (pixels, classes)
     yy: Array  # (classes,), the total sums of squares
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
 
     @property
     def often_lit(self) -> Array:
@@ -60,5 +65,5 @@ def cross_products(x: Pixels, y: Array, n_classes: int) -> CrossProducts:
     xx[np.ix_(lit, lit)] = centred[:p, :p] / x.scale**2
     xy[lit] = centred[:p, p:-1] / x.scale
     return CrossProducts(
-        n, times_lit, x_mean, total[-1, p:-1] / n, xx, xy, centred.diagonal()[p:-1]
+        x, y, times_lit, x_mean, total[-1, p:-1] / n, xx, xy, centred.diagonal()[p:-1]
     )

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from digitlab.arrays import Array, Pixels
-from digitlab.models.least_squares import LeastSquares, times_lower, two_sided_p
+from digitlab.models.least_squares import (
+    MAX_INFLATION,
+    LeastSquares,
+    least_squares,
+    times_lower,
+    two_sided_p,
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,14 @@ def eliminate(fit: LeastSquares, target: int) -> Path:
     left, order = np.arange(p), np.zeros(p, dtype=int)
 
     for step in range(p):
+        if (diagonal[left] * MAX_INFLATION < inverse.diagonal()[left]).any():
+            # The updates have cancelled too many digits, so this one step is a true refit.
+            refit = least_squares(fit.products, pixels=fit.kept[left])
+            inverse[np.ix_(left, left)], updates[:] = refit.root.T @ refit.root, 0
+            diagonal, weights[step] = (
+                inverse.diagonal().copy(),
+                refit.model.weights[target, fit.kept],
+            )
         beta = weights[step]
         cost = beta[left] ** 2 / diagonal[left]  # the rise in RSS; the least has the largest p
         place = np.argmax(cost <= cost.min() * (1 + 1e-9))  # rounding must not break a tie
