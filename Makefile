@@ -1,5 +1,6 @@
 PYTHON = python3
 OUT = reports
+ARGS =
 
 # An active conda environment made from environment.yml has it all. Otherwise make keeps a .venv.
 ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/bin/digitlab)),)
