@@ -4,6 +4,7 @@ import pytest
 from helpers import Project
 from hypothesis import settings
 from sklearn.datasets import load_digits
+from threadpoolctl import threadpool_limits
 
 from digitlab.data.loading import load
 from digitlab.settings import Settings
@@ -24,6 +25,13 @@ HOSTILE_NAMES = [
     "\\",
     "_f_",
 ]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """On a busy machine, threads that wait for each other make small fits very slow."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

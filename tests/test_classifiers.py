@@ -119,5 +119,6 @@ def test_metrics_match_the_libraries():
     assert curves.auc == pytest.approx(reference.roc_auc_score(truth == 0, scores))
     expected = reference.average_precision_score(truth == 0, scores)
     assert curves.average_precision == pytest.approx(expected)
+    assert {metrics.Proportion(n, n).interval[1] for n in range(1, 200)} == {1}
     # R: prop.test(81, 263, correct = FALSE)
     assert_allclose(metrics.Proportion(81, 263).interval, [0.2552885, 0.3662096], atol=1e-7)

@@ -45,6 +45,7 @@ def lines(
         ax.set_xscale("log", base=2)
     if "y" in log:
         ax.set_yscale("log")
+    ax.autoscale_view()  # a guide may lie on the edge of what the curves need
     ax.minorticks_off()
     for axis_name, axis in ("x", ax.xaxis), ("y", ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1) if axis_name in shares else PLAIN)

@@ -16,8 +16,11 @@ class Linear:
 
     def scores(self, x: Pixels) -> Array:
         """Shape (images, scores)."""
-        sums = map_blocks(lambda rows: x[rows].scaled() @ self.weights.T, len(x))
-        return np.asarray(np.concatenate(list(sums)) + self.intercepts)
+        scores = np.tile(self.intercepts.astype(float), (len(x), 1))
+        sums = map_blocks(lambda rows: (rows, x[rows].scaled() @ self.weights.T), len(x))
+        for rows, part in sums:
+            scores[rows] += part
+        return scores
 
     def predict(self, x: Pixels) -> Array:
         """The class of each image, as a position among the classes."""

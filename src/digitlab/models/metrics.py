@@ -24,7 +24,7 @@ class Proportion:
     @property
     def interval(self) -> tuple[float, float]:
         low, high = proportion_confint(self.count, self.n, method="wilson")
-        return float(low), float(high)
+        return round(float(low), 12), round(float(high), 12)  # so that an end at 0 or 1 is exact
 
     def overlaps(self, other: "Proportion") -> bool:
         (low, high), (other_low, other_high) = self.interval, other.interval
