@@ -10,6 +10,7 @@ import numpy as np
 
 from digitlab.arrays import Array, Pixels
 from digitlab.data import transforms
+from digitlab.data.intensity import Trained
 from digitlab.data.reader import read_raw, to_images
 from digitlab.errors import DigitlabError
 from digitlab.models.linear import Linear, Pairwise
@@ -64,7 +65,9 @@ class SavedModel:
         """The images in a file, with the pixel range that they were read on."""
         settings = Settings.pick(dict(self.settings) | overrides)
         usual = Settings.pick({"pixel_range": self.trained_range}).pixel_range
-        x, pixel_range = to_images(path, read_raw(path, settings, labelled=False), settings, usual)
+        x, pixel_range = to_images(
+            path, read_raw(path, settings, labelled=False), settings, Trained(usual, None)
+        )
         if x.side != self.side:
             raise DigitlabError(
                 f"{path}: these images are {x.side}×{x.side}, but the model was trained on "

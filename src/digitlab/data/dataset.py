@@ -20,6 +20,8 @@ class Reading:
     pixel_range: str
     n_official_train: int | None
     checksum: str
+    left_out: list[str]  # columns
+    look: list[list[float]]  # the shades of border and ink, which `predict` holds new images to
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Dataset:
         return (
             f"{len(self.x):,} images of {side}×{side} pixels in {self.n_classes} classes "
             f"({reading.form}), labels from {reading.label_source}, pixels {reading.pixel_range}"
+            + (f", leaving out {', '.join(reading.left_out)}" if reading.left_out else "")
         )
 
     def position(self, k: int) -> int:

@@ -39,6 +39,7 @@ def read_idx(path: Path, labelled: bool) -> Raw:
         np.concatenate(labels) if labelled else None,
         "the label files",
         len(images[0]) if len(images) == 2 else None,
+        [files["images"].name for files in parts],
     )
 
 

@@ -1,5 +1,7 @@
-"""From the file's pixel values to the 0..1 scale."""
+"""From the file's pixel values to the scale from 0 (background) to 1 (full ink)."""
 
+from dataclasses import dataclass
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
@@ -10,56 +12,163 @@ from digitlab.errors import DigitlabError
 
 Range = tuple[float, float]  # background, full ink
 
-KNOWN_RANGES: tuple[Range, ...] = ((0, 1), (-1, 1), (0, 16), (0, 255))
+KNOWN_RANGES: tuple[Range, ...] = ((0, 1), (-1, 1), (0, 16), (0, 100), (0, 255))
+LEVELS = np.linspace(0, 1, 21)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a model's training images were like."""
+
+    pixel_range: Range
+    look: Array | None  # see `look_of`; a model file need not have it
 
 
 def describe(pixel_range: Range) -> str:
     return "{:.9g}..{:.9g}".format(*pixel_range)
 
 
-def find_range(path: Path, raw: Raw, given: Range | None, usual: Range | None = None) -> Range:
-    """The range that is given or that suits the typical image. Every value must lie within it.
+def look_of(x: Pixels) -> Array:
+    """Quantiles over the images of their border's shade, and of their strongest ink."""
+    _, border, highest = _shades(x.values).T / x.scale
+    return np.quantile([border, highest], LEVELS, axis=1).T.round(4)
 
-    `usual` is the range of the images that a model was trained on.
-    """
+
+def find_range(path: Path, raw: Raw, given: Range | None, trained: Trained | None = None) -> Range:
+    """The range that is given, or else the one that suits the images."""
     ends = np.column_stack([raw.values.min(axis=1), raw.values.max(axis=1)]).astype(float)
     if not (finite := np.isfinite(ends).all(axis=1)).all():
         raise DigitlabError(
             f"{path}, {raw.place(int(finite.argmin()))}: a pixel is NaN or infinite."
         )
-    chosen = given or _suited(path, np.median(ends, axis=0), usual)
+    _require_parts_alike(path, raw)
+    shades = _shades(raw.values)
+    if trained and not np.ptp(ends, axis=1).any():  # blank images say nothing of their range
+        chosen = given or trained.pixel_range
+    elif trained and trained.look is not None:
+        chosen = _like_training(path, shades, given, trained.pixel_range, trained.look)
+    else:
+        chosen = given or _suited(path, shades, trained.pixel_range if trained else None)
 
-    if (outside := _is_outside(ends, chosen).any(axis=1)).any():
+    # Grain makes some paper lighter than the background that is given. It is background too.
+    grain = 0.25 if given else 0
+    if (outside := _is_outside(ends, chosen, grain).any(axis=1)).any():
         row = int(outside.argmax())
-        pixel = int(_is_outside(raw.values[row], chosen).argmax())
+        pixel = int(_is_outside(raw.values[row], chosen, grain).argmax())
         source = "pixel_range" if given else "the range of the other images,"
         raise DigitlabError(
             f"{path}, {raw.place(row)}, pixel {pixel}: {raw.values[row, pixel]:g} is outside "
-            f"{source} {describe(chosen)}. Correct it, or set pixel_range."
+            f"{source} {describe(chosen)}. Correct it, or put all images on one scale."
         )
-    sample = raw.values[:: max(1, len(ends) // 1000)]
-    if not given and np.median(_unit(sample, chosen)) > 0.9:
-        raise DigitlabError(
-            f"{path}: read as {describe(chosen)}, the images are mostly ink. If that is their "
-            f"background, set pixel_range to {describe(chosen[::-1])}; "
-            f"if not, to {describe(chosen)}."
-        )
+    if not given:
+        _require_one_scale(path, raw, ends)
     return chosen
 
 
-def _suited(path: Path, typical: Array, usual: Range | None) -> Range:
-    """Judged by the typical image's lowest and highest value, so one stray cell decides nothing."""
-    # A fourteenth of the usual range is more than any narrower known range could fill.
-    for candidate, reach in [(usual, 1 / 14), *((known, 0.25) for known in KNOWN_RANGES)]:
-        if candidate and not _is_outside(typical, candidate).any():
-            shades = _unit(typical, candidate)
-            if shades.min() < 0.25 and shades.max() > reach:
-                return candidate
-    if usual and np.ptp(typical) == 0:  # blank images say nothing of their range
+def _shades(values: Array) -> Array:
+    """The lowest value, the border's median and the highest, of a sample of the inked images."""
+    sample = values[:: max(1, len(values) // 2000)].astype(float)
+    inked = np.ptp(sample, axis=1) > 0
+    sample = sample[inked] if inked.any() else sample
+    border = np.ones((isqrt(values.shape[1]),) * 2, dtype=bool)
+    border[1:-1, 1:-1] = False
+    background = np.median(sample[:, border.ravel()], axis=1)
+    return np.column_stack([sample.min(axis=1), background, sample.max(axis=1)])
+
+
+def _is_dark_on_light(shades: Array) -> bool:
+    lowest, border, highest = np.median(shades, axis=0)
+    return bool(border - lowest > 3 * (highest - border))
+
+
+def _as_seen(shades: Array) -> Range:
+    """From the typical border to the strongest ink."""
+    ink = shades[:, 0].min() if _is_dark_on_light(shades) else shades[:, 2].max()
+    return float(np.median(shades[:, 1])), float(ink)
+
+
+def _require_parts_alike(path: Path, raw: Raw) -> None:
+    """Training and test images are often scaled by separate lines of a script."""
+    if raw.n_official_train and raw.n_official_train < len(raw.values):
+        parts = [_shades(part) for part in np.split(raw.values, [raw.n_official_train])]
+        first, second = (np.median(shades, axis=0) for shades in parts)
+        if np.abs(first - second).max() > 0.35 * max(np.ptp(first), np.ptp(second)):
+            runs = (
+                f"{n} runs {describe(_as_seen(s))}" for n, s in zip(raw.parts, parts, strict=True)
+            )
+            raise DigitlabError(
+                f"{path}: from background to ink, {', but '.join(runs)}. Save both on one scale."
+            )
+
+
+def _require_one_scale(path: Path, raw: Raw, ends: Array) -> None:
+    """As after joining two files. No known range is over a fourteenth of a wider one."""
+    contrast = np.ptp(ends, axis=1)
+    faint = (contrast > 0) & (contrast <= np.median(contrast) / 14)
+    if faint.mean() > 0.01:
+        row = int(faint.argmax())
+        raise DigitlabError(
+            f"{path}, {raw.place(row)}: this image runs only {describe(tuple(ends[row]))}, and "
+            f"{faint.mean():.0%} are as faint, where the typical one runs "
+            f"{describe(tuple(np.median(ends, axis=0)))}. Save all on one scale."
+        )
+
+
+def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
+    """Judged by the typical image, so that one stray cell decides nothing."""
+    typical, brightest = np.median(shades, axis=0), np.quantile(shades[:, 2], 0.9)
+    if usual and _fills(typical[::2], usual, 0.5) and _unit(typical[1], usual) < 0.75:
         return usual
+    if _is_dark_on_light(shades):
+        raise DigitlabError(
+            f"{path}: the images' borders are lighter than what is drawn in them. For dark ink on "
+            f"paper, set pixel_range to {describe(_as_seen(shades))}. If that is no background, "
+            f"set it to {describe((shades.min(), shades.max()))}."
+        )
+    for known in KNOWN_RANGES:
+        # Dim bytes also stay below 100, so percentages must show themselves by reaching it.
+        reach = 0.995 if known == (0, 100) else 0.5
+        if _fills(typical[::2], known, 0.25) and _unit(brightest, known) > reach:
+            return known
     raise DigitlabError(
-        f"{path}: a typical image's pixels run {describe(tuple(typical))}, which suits none of "
-        f"{', '.join(map(describe, KNOWN_RANGES))}. Set pixel_range."
+        f"{path}: a typical image's pixels run {describe(tuple(typical[::2]))}, which suits none "
+        f"of {', '.join(map(describe, KNOWN_RANGES))}. Set pixel_range to the values of the "
+        "background and of full ink."
+    )
+
+
+def _fills(ends: Array, pixel_range: Range, reach: float) -> bool:
+    shades = _unit(ends, pixel_range)
+    inside = not _is_outside(ends, pixel_range).any()
+    return bool(inside and shades.min() < 0.25 and shades.max() > reach)
+
+
+def _like_training(
+    path: Path, shades: Array, given: Range | None, usual: Range, look: Array
+) -> Range:
+    """The first range on which these images have the training images' background and ink."""
+    # The fewer the images, the further their median may lie from the training images' own.
+    leeway = max(0.15, 1.5 / np.sqrt(len(shades)))
+    border, ink = (np.interp([0.5 - leeway, 0.5 + leeway], LEVELS, known) for known in look)
+
+    def matches(candidate: Range) -> bool:
+        lowest, background, highest = _unit(np.median(shades, axis=0), candidate)
+        # A given range says what full ink is, so under it the images may well be faint.
+        strong = candidate == given or 0.8 * ink[0] <= max(lowest, highest) <= 1.25 * ink[1]
+        inside = max(lowest, highest) < 1.001 or candidate == given
+        return bool(border[0] - 0.05 <= background <= border[1] + 0.05 and strong and inside)
+
+    for candidate in [given] if given else [usual, *KNOWN_RANGES]:
+        if matches(candidate):
+            return candidate
+    seen = _as_seen(shades)
+    advice = "Prepare them as the training images were."
+    if seen[0] != seen[1] and matches(seen):
+        advice = f"If that is from paper to full ink, add --set pixel_range={describe(seen)}."
+    raise DigitlabError(
+        f"{path}: these images are unlike those that the model was trained on, which ran "
+        f"{describe(usual)}. From their border to their strongest ink these run {describe(seen)}. "
+        f"{advice}"
     )
 
 
@@ -68,18 +177,19 @@ def _unit(values: Array, pixel_range: Range) -> Array:
     return (values.astype(np.float32) - background) / (ink - background)
 
 
-def _is_outside(values: Array, pixel_range: Range) -> Array:
-    return np.asarray(np.abs(_unit(values, pixel_range) - 0.5) > 0.5 + 1e-6)  # past rounding
+def _is_outside(values: Array, pixel_range: Range, grain: float = 0) -> Array:
+    unit = _unit(values, pixel_range)
+    return (unit < -grain - 1e-6) | (unit > 1 + 1e-6)  # past rounding
 
 
 def to_pixels(values: Array, pixel_range: Range) -> Pixels:
     """Bytes where the values are whole, or were before they were scaled and saved; else floats."""
     background, ink = pixel_range
     if values.dtype == np.uint8 and background == 0:
-        return Pixels(values, ink)
+        return Pixels(np.ascontiguousarray(values), ink)
 
     def unit(rows: slice) -> Array:
-        return np.clip(_unit(values[rows], pixel_range), 0, 1)
+        return np.clip(_unit(values[rows], pixel_range), 0, 1, order="C")
 
     span = abs(ink - background)
     # 0.15 of a level is the rounding in a file with three decimals.

@@ -44,12 +44,7 @@ def save_cache(cache: Path, data: Dataset, settings: Settings) -> None:
     cache.mkdir(parents=True, exist_ok=True)
     (cache / "about.json").unlink(missing_ok=True)
     for name, array in ("pixels", data.x.values), ("labels", data.labels):
-        with (cache / f"{name}.npy").open("wb") as file:
-            # Unlike np.save, a plain write says why it failed when the disk is full.
-            np.lib.format.write_array_header_1_0(
-                file, np.lib.format.header_data_from_array_1_0(array)
-            )
-            file.write(np.ascontiguousarray(array).data)
+        np.save(cache / f"{name}.npy", array)
     about = {"settings": decoding(settings), "scale": data.x.scale, "reading": asdict(data.reading)}
     (cache / "about.json").write_text(json.dumps(about))
 

@@ -46,6 +46,7 @@ def read_npz(path: Path, labelled: bool) -> Raw:
         np.concatenate(labels) if labelled else None,
         " and ".join(label_names),
         shapes[0][0] if len(parts) == 2 else None,
+        parts,
     )
 
 

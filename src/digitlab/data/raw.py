@@ -3,7 +3,7 @@
 import gzip
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from math import isqrt
@@ -29,7 +29,9 @@ class Raw:
     labels: Array | None
     label_source: str
     n_official_train: int | None = None
+    parts: Sequence[str] = ()  # the names of the training and test images, where there are both
     lines: Array | None = None  # where each image stands in a text file
+    left_out: Sequence[str] = ()  # columns that are neither pixel nor label
 
     def place(self, row: int) -> str:
         return f"image {row} (counting from 0)" if self.lines is None else f"line {self.lines[row]}"

@@ -10,7 +10,7 @@ from digitlab.arrays import Array, Pixels
 from digitlab.data import transforms
 from digitlab.data.dataset import Dataset, Reading
 from digitlab.data.idx import read_idx
-from digitlab.data.intensity import Range, describe, find_range, to_pixels
+from digitlab.data.intensity import Range, Trained, describe, find_range, look_of, to_pixels
 from digitlab.data.npz import read_npz
 from digitlab.data.raw import MAX_CLASSES, Raw
 from digitlab.data.sources import is_idx, locate
@@ -34,6 +34,8 @@ def read_dataset(settings: Settings) -> Dataset:
         describe(pixel_range),
         raw.n_official_train if (raw.n_official_train or 0) < len(labels) else None,
         checksum.hexdigest(),
+        list(raw.left_out),
+        look_of(pixels).tolist(),
     )
     return Dataset(transforms.deskew(pixels) if settings.deskew else pixels, labels, reading)
 
@@ -55,9 +57,9 @@ def read_raw(path: Path, settings: Settings, labelled: bool) -> Raw:
 
 
 def to_images(
-    path: Path, raw: Raw, settings: Settings, usual_range: Range | None = None
+    path: Path, raw: Raw, settings: Settings, trained: Trained | None = None
 ) -> tuple[Pixels, Range]:
-    pixel_range = find_range(path, raw, settings.pixel_range, usual_range)
+    pixel_range = find_range(path, raw, settings.pixel_range, trained)
     pixels = to_pixels(raw.values, pixel_range)
     if settings.image_size not in (None, pixels.side):
         raise SettingError(

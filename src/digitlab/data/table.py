@@ -50,13 +50,14 @@ def read_table(path: Path, settings: Settings, labelled: bool) -> Raw:
         raise DigitlabError(f"{path}: there is a header, but no images below it.")
     table = np.concatenate(blocks)
     del blocks
-    pixels, label, label_source = assign_columns(path, table, layout.header, settings, labelled)
+    columns = assign_columns(path, table, layout.header, settings.label_column, labelled)
     return Raw(
         f"text separated by {SEPARATORS[layout.separator]}, from line {numbers[0]}",
-        table.take(pixels, axis=1),
-        None if label is None else table[:, label].copy(),
-        label_source,
+        table.take(columns.pixels, axis=1),
+        columns.labels,
+        columns.label_source,
         lines=np.array(numbers),
+        left_out=columns.left_out,
     )
 
 
