@@ -6,8 +6,7 @@ from hypothesis import settings
 from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
-from digitlab.data.loading import load
-from digitlab.settings import Settings
+from digitlab import load_images
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -36,7 +35,7 @@ def one_thread():
 
 @pytest.fixture(scope="session")
 def mnist():
-    return load(Settings())
+    return load_images()
 
 
 @pytest.fixture(scope="session")

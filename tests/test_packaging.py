@@ -58,8 +58,8 @@ def test_make_passes_each_setting_as_one_word():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("digitlab.cli, digitlab.build.report", {"numpy", "papermill"}),
-        ("digitlab.build.runner, digitlab.predict", {"pandas", "sklearn", "matplotlib"}),
+        ("digitlab.cli, digitlab.runner.report", {"numpy", "papermill"}),
+        ("digitlab.runner.runner, digitlab.predict", {"pandas", "sklearn", "matplotlib"}),
         ("digitlab.models.binomial, digitlab.models.diagnostics", {"matplotlib"}),
     ],
 )

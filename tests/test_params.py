@@ -1,9 +1,9 @@
 import pytest
 from helpers import ROOT
 
-from digitlab.build.params import Params
-from digitlab.build.project import find_sections
 from digitlab.errors import DigitlabError
+from digitlab.runner.params import Params
+from digitlab.runner.project import find_sections
 from digitlab.settings import Settings
 
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import SECTIONS, Project
 from numpy.testing import assert_allclose
 
-from digitlab.build.scorecard import score, studies
+from digitlab.site.scorecard import score, studies
 
 EXPECTED = json.loads(Path(__file__).with_name("mnist-default.json").read_text())
 

@@ -1,3 +1,46 @@
 """A reproducible report on linear classifiers for handwritten digits."""
 
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.2.0"
+
+if TYPE_CHECKING:
+    from digitlab.data.loading import load_images
+    from digitlab.models.least_squares import LeastSquaresClassifier
+    from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
+    from digitlab.models.selection import BackwardElimination
+    from digitlab.models.transformers import BlockPool, Deskew
+    from digitlab.saved import load_model
+
+# Each name is imported on first use, so that the command starts without scikit-learn.
+HOMES = {
+    "BackwardElimination": "models.selection",
+    "BlockPool": "models.transformers",
+    "Deskew": "models.transformers",
+    "LeastSquaresClassifier": "models.least_squares",
+    "LogisticClassifier": "models.logistic",
+    "PairwiseClassifier": "models.logistic",
+    "load_images": "data.loading",
+    "load_model": "saved",
+}
+__all__ = [
+    "BackwardElimination",
+    "BlockPool",
+    "Deskew",
+    "LeastSquaresClassifier",
+    "LogisticClassifier",
+    "PairwiseClassifier",
+    "load_images",
+    "load_model",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module 'digitlab' has no attribute {name!r}")
+    return getattr(import_module(f"digitlab.{HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,79 +1,116 @@
-"""The array types that pass between data, models and figures."""
+"""The matrix type that passes from data to models, and work on it in blocks of rows."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
 from functools import cache
 from math import isqrt
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from digitlab.cores import available_cores
 
 Array = NDArray[Any]
+Map = Callable[..., Iterator[Any]]
 T = TypeVar("T")
 
 BLOCK_ROWS = 1024
 
 
-def row_blocks(n: int) -> Iterator[slice]:
-    """Slices small enough to stay in cache, so that memory does not grow with the data."""
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, n, BLOCK_ROWS))
+class Pixels(NDArrayOperatorsMixin):
+    """A read-only matrix of floats that is stored as `stored / scale`, in bytes where it can be.
 
-
-def map_blocks(work: Callable[[slice], T], n: int) -> Iterator[T]:
-    """`work` on each block of rows, in order.
-
-    A block to each core beats threads within BLAS, which leave the casting and copying to one.
-    """
-    with _blas().limit(limits=1), ThreadPoolExecutor(available_cores()) as pool:
-        yield from pool.map(work, row_blocks(n))
-
-
-_blas = cache(ThreadpoolController)
-
-
-@dataclass(frozen=True)
-class Pixels:
-    """Square images, one to a row. The model's input is `values / scale`, from 0 to 1.
-
-    The values stay in bytes where they can, an eighth of the memory of float64.
+    That takes an eighth of the memory. Choosing rows or columns keeps it so. Any other use, by
+    NumPy, scikit-learn or statsmodels, sees an ordinary float64 array.
     """
 
-    values: Array  # (images, pixels)
-    scale: float = 1.0
+    ndim, dtype = 2, np.dtype(float)
 
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def __getitem__(self, rows: Array | slice) -> "Pixels":
-        return Pixels(self.values[rows], self.scale)
+    def __init__(self, stored: Array, scale: float = 1.0) -> None:
+        self.stored, self.scale = stored, scale
 
     @property
-    def width(self) -> int:
-        return int(self.values.shape[1])
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.stored.shape)
 
     @property
     def side(self) -> int:
-        return isqrt(self.width)
+        return isqrt(self.shape[1])
 
-    def scaled(self, columns: Array | None = None, dtype: type = np.float64) -> Array:
-        """The model's input as a new array, with the given columns or all."""
-        values = self.values if columns is None else self.values.take(columns, axis=1)
-        scaled: Array = values.astype(dtype)
-        scaled /= self.scale
-        return scaled
+    def __len__(self) -> int:
+        return len(self.stored)
 
-    def blocks(self, columns: Array | None = None) -> Iterator[tuple[slice, Array]]:
-        """The model's input, a block of rows at a time."""
-        return ((rows, self[rows].scaled(columns)) for rows in row_blocks(len(self)))
+    def __iter__(self) -> Iterator[Array]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Pixels of shape {self.shape}" + (
+            f"\n{self.scaled()}" if self.stored.size < 1000 else ""
+        )
+
+    def __getitem__(self, key: Any) -> Any:
+        part = self.stored[key]
+        if part.ndim == 2:
+            return Pixels(np.ascontiguousarray(part), self.scale)
+        return np.divide(part, self.scale, dtype=float)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.scaled().astype(dtype or float, copy=False)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(target, Pixels) for target in options.get("out", ())):
+            del options["out"]  # so that X -= 1 makes a new array
+        arrays = (x.scaled() if isinstance(x, Pixels) else x for x in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(name)
+        array = self.scaled()
+        array.flags.writeable = False  # a change to this copy would be lost without a word
+        return getattr(array, name)
+
+    def scaled(self, columns: Array | None = None) -> Array:
+        """A new float64 array, of the given columns or all."""
+        stored = self.stored if columns is None else self.stored[:, columns]
+        return np.asarray(np.divide(stored, self.scale, dtype=float, order="C"))
 
     def times_lit(self) -> Array:
-        """For each pixel, the number of images in which it is not blank."""
-        counts = np.zeros(self.width, dtype=np.int64)
+        """For each column, the number of rows in which it is not 0."""
+        counts = np.zeros(self.shape[1], dtype=np.int64)
         for rows in row_blocks(len(self)):
-            counts += (self.values[rows] != 0).sum(axis=0, dtype=np.uint16)
+            counts += (self.stored[rows] != 0).sum(axis=0, dtype=np.uint16)
         return counts
+
+
+def row_blocks(n: int, size: int = BLOCK_ROWS) -> list[slice]:
+    """Slices small enough to stay in cache, so that memory does not grow with the data."""
+    return [slice(start, start + size) for start in range(0, n, size)]
+
+
+@contextmanager
+def threads(n_jobs: int | None, x: Pixels) -> Iterator[Map]:
+    """A `map` that shares work on `x` between `n_jobs` cores (None or -1: all), keeping its order.
+
+    A block to each core beats threads within BLAS, which leave the casting and copying to one.
+    It also makes every sum come out the same for any number of cores.
+    """
+    if x.stored.size < 50_000:  # less work than starting a thread
+        yield map
+        return
+    cores = max(1, n_jobs if n_jobs and n_jobs > 0 else available_cores() + 1 + (n_jobs or -1))
+    with _blas().limit(limits=1), ThreadPoolExecutor(cores) as pool:
+        yield pool.map if cores > 1 else map
+
+
+def map_blocks(work: Callable[[slice], T], x: Pixels, n_jobs: int | None) -> Iterator[T]:
+    """`work` on each block of the rows of `x`, in order."""
+    with threads(n_jobs, x) as share:
+        yield from share(work, row_blocks(len(x)))
+
+
+_blas = cache(ThreadpoolController)

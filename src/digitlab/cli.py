@@ -1,18 +1,23 @@
 """The `digitlab` command. Each subcommand imports only what it needs, so all start quickly."""
 
+import io
 import sys
 import time
 import webbrowser
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from digitlab import __version__
-from digitlab.build.signals import Stopped, stoppable
-from digitlab.cores import available_cores
-from digitlab.errors import DigitlabError
+from digitlab.cores import available_cores, confine
+from digitlab.errors import DigitlabError, explained
+from digitlab.runner.signals import Stopped, stoppable
+
+if TYPE_CHECKING:
+    from digitlab.report import Builder
 
 PATH = click.Path(path_type=Path)
 
@@ -21,13 +26,10 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what a user can fix, or caused, into one message."""
         try:
-            with stoppable():
+            with stoppable(), explained():
                 return super().invoke(ctx)
         except DigitlabError as error:
             raise click.ClickException(str(error)) from None
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}.") from None
         except Stopped as stop:
             click.echo(f"Stopped by {stop.signal.name}. No file was left half written.", err=True)
             sys.exit(128 + stop.signal)
@@ -37,6 +39,9 @@ class Commands(click.Group):
 @click.version_option(__version__, "-V", "--version", message="digitlab %(version)s")
 def main() -> None:
     """A reproducible report on linear classifiers for handwritten digits."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # its encoding may lack ×, or a class's name
+            stream.reconfigure(errors="replace")
 
 
 def set_option(example: str) -> Callable[..., Any]:
@@ -51,14 +56,33 @@ def report_option(flag: str) -> Callable[..., Any]:
     )
 
 
+sections_argument = click.argument("sections", nargs=-1, metavar="[SECTION]...")
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
+)
+
+
+def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
+    from digitlab.report import Builder
+
+    if jobs and jobs < available_cores():
+        confine(jobs)
+        return closing(Builder(out, jobs, jobs, click.echo))
+    # With one section more than cores, three on two cores end together, and not one after two.
+    return closing(Builder(out, available_cores(), available_cores() + 1, click.echo))
+
+
+def open_in_browser(address: str) -> None:
+    if not webbrowser.open(address):
+        click.echo("No browser was found to open it in.", err=True)
+
+
 @main.command()
-@click.argument("sections", nargs=-1, metavar="[SECTION]...")
+@sections_argument
 @set_option("k=7")
 @report_option("--out")
 @click.option("--force", is_flag=True, help="Run sections even if they are up to date.")
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
-)
+@jobs_option
 @click.option("--every-digit", is_flag=True, help="Build the sections that use k for each class.")
 @click.option("--open", "open_index", is_flag=True, help="Open the index in a browser.")
 def build(
@@ -76,22 +100,38 @@ def build(
     that are out of date are run.
     """
     start = time.monotonic()
-    from digitlab.build import report
-
-    cores = min(jobs or available_cores(), available_cores())
-    n_run = report.build(
-        sections,
-        assignments,
-        out,
-        force=force,
-        cores=cores,
-        every_digit=every_digit,
-        tell=click.echo,
-    )
-    outcome = f"Built in {time.monotonic() - start:.1f} s" if n_run else "Up to date"
+    with builder_for(out, jobs) as builder:
+        n_built = builder.build(sections, assignments, force, every_digit)
+    outcome = f"Built in {time.monotonic() - start:.1f} s" if n_built else "Up to date"
     click.echo(f"{outcome}: {out / 'index.html'}")
-    if open_index and not webbrowser.open((out / "index.html").resolve().as_uri()):
-        click.echo("No browser was found to open it in.", err=True)
+    if open_index:
+        open_in_browser((out / "index.html").resolve().as_uri())
+
+
+@main.command()
+@sections_argument
+@set_option("split=official")
+@report_option("--out")
+@jobs_option
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8000, or any free port]"
+)
+@click.option("--no-open", is_flag=True, help="Do not open a browser.")
+def watch(
+    sections: tuple[str, ...],
+    assignments: tuple[str, ...],
+    out: Path,
+    jobs: int | None,
+    port: int | None,
+    no_open: bool,
+) -> None:
+    """Show the report, and rebuild it whenever params, a notebook or the data are saved."""
+    from digitlab.watch import watch
+
+    with builder_for(out, jobs) as builder:
+        watch(
+            builder, sections, assignments, port, (lambda _: None) if no_open else open_in_browser
+        )
 
 
 @main.command()
@@ -103,15 +143,16 @@ def build(
     "--model",
     default="multinomial",
     show_default=True,
-    metavar="NAME",
-    help="least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial or network.",
+    metavar="NAME|FILE.npz",
+    help="least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial or network; "
+    "or a saved model's file.",
 )
 @report_option("--reports")
 @set_option("pixel_range=0..255")
 def predict(
     images: Path, out: Path, model: str, reports: Path, assignments: tuple[str, ...]
 ) -> None:
-    """Label IMAGES with a model from the last build.
+    """Label IMAGES with a model from the last build, or from a file.
 
     Writes ImageId,Label with ids from 1, as Kaggle expects.
     """
@@ -124,7 +165,7 @@ def predict(
 @click.argument("folder", type=PATH, metavar="DIR")
 def init(folder: Path) -> None:
     """Copy the notebooks and params into DIR, overwriting nothing."""
-    from digitlab.build.project import copy_starter
+    from digitlab.runner.project import copy_starter
 
     written, present = copy_starter(folder)
     for path in present:
@@ -136,9 +177,11 @@ def init(folder: Path) -> None:
 @report_option("--out")
 def clean(out: Path) -> None:
     """Delete the files that builds made, and no others."""
-    from digitlab.build.folder import Folder
+    from digitlab.runner.folder import Folder
+    from digitlab.runner.workspace import Workspace
 
     folder = Folder(out, click.echo)
     if folder.state.is_dir():
         with folder.locked():
             folder.clean()
+            Workspace(out).remove()

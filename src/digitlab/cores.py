@@ -1,11 +1,17 @@
-"""How many cores this process may use."""
+"""The cores that this process may use."""
 
 import os
-
-CORES_VARIABLE = "DIGITLAB_CORES"  # a build sets it to each kernel's share
+import random
 
 
 def available_cores() -> int:
-    if CORES_VARIABLE in os.environ:
-        return int(os.environ[CORES_VARIABLE])
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def confine(n_cores: int) -> None:
+    """Keep this process and those it starts to so many cores, where the system can.
+
+    Each section starts a thread for every core, so that it can take those that others leave idle.
+    """
+    if n_cores > 1 and hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, random.sample(sorted(os.sched_getaffinity(0)), n_cores))

@@ -1,6 +1,7 @@
 """Failures that a user can fix. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -22,3 +23,17 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     if near := get_close_matches(word.lower(), by_lower, n=1):
         return f"unknown {kind} {word!r}. Did you mean {by_lower[near[0]]!r}?"
     return f"unknown {kind} {word!r}. Choose from: {', '.join(by_lower.values())}."
+
+
+class FitError(DigitlabError, ValueError):
+    """These rows cannot be fitted. scikit-learn expects a ValueError for that."""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """A file that is missing, locked or too large for its disk is a user's to fix too."""
+    try:
+        yield
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise DigitlabError(f"{place}{error.strerror or error}.") from None

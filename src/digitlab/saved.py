@@ -2,83 +2,103 @@
 
 import io
 import json
+import zipfile
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from digitlab.arrays import Array, Pixels
-from digitlab.data import transforms
+from digitlab.data.images import Images
 from digitlab.data.intensity import Trained
-from digitlab.data.reader import read_raw, to_images
 from digitlab.errors import DigitlabError
-from digitlab.models.linear import Linear, Pairwise
+from digitlab.models.least_squares import LeastSquaresClassifier
+from digitlab.models.linear import LinearClassifier, as_linear
+from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
+from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
 FORMAT = 1
+KINDS: dict[str, type[LinearClassifier]] = {
+    "least_squares": LeastSquaresClassifier,
+    "multinomial": LogisticClassifier,
+    "pairwise": PairwiseClassifier,
+}
+
+
+def load_model(path: str | PathLike[str]) -> Pipeline:
+    """A saved model, for images as `load_images` gives them with no `transpose` or `deskew`."""
+    return SavedModel.read(Path(path)).pipeline
+
+
+def to_bytes(model: Any, images: Images) -> bytes:
+    """`model` is a linear classifier of these images, or a pipeline with pooling first."""
+    *steps, last = (step for _, step in model.steps) if isinstance(model, Pipeline) else (model,)
+    if [type(step) for step in steps] not in ([], [BlockPool]):
+        raise DigitlabError("only a linear classifier, alone or after BlockPool, can be saved.")
+    classifier, reading = as_linear(last), images.reading
+    settings = {
+        "transpose": reading.transposed,
+        "deskew": reading.deskewed,
+        "block_size": steps[0].block_size_ if steps else None,
+        "threshold": steps[0].threshold if steps else 127,
+    }
+    np.savez(
+        file := io.BytesIO(),
+        format=FORMAT,
+        rule="vote" if isinstance(classifier, PairwiseClassifier) else "argmax",
+        weights=classifier.weights_,
+        intercepts=classifier.biases_,
+        classes=classifier.classes_,
+        side=images.side,
+        trained_range=reading.pixel_range,
+        settings=json.dumps(settings),
+        kind=next((name for name, kind in KINDS.items() if isinstance(classifier, kind)), ""),
+        trained_on=reading.name,
+        trained_look=reading.look,
+    )
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    model: Linear
-    classes: Array  # the label of each class
+    pipeline: Pipeline
     side: int
-    trained_range: str  # of the training file's pixels
-    settings: Settings  # transpose, deskew and, for pooling, block_size and threshold
-
-    def to_bytes(self) -> bytes:
-        keys = {"transpose", "deskew", "block_size", "threshold"}
-        file = io.BytesIO()
-        np.savez(
-            file,
-            format=FORMAT,
-            rule="vote" if isinstance(self.model, Pairwise) else "argmax",
-            weights=self.model.weights,
-            intercepts=self.model.intercepts,
-            classes=self.classes,
-            side=self.side,
-            trained_range=self.trained_range,
-            settings=self.settings.model_dump_json(include=keys),
-        )
-        return file.getvalue()
+    trained: Trained
+    trained_on: str | None
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        with np.load(path, allow_pickle=False) as file:
-            if file["format"] > FORMAT:
-                raise DigitlabError(
-                    f"{path}: a later digitlab saved this model. Upgrade to use it."
-                )
-            rule = Pairwise if file["rule"] == "vote" else Linear
-            return cls(
-                rule(file["weights"], file["intercepts"]),
-                file["classes"],
-                int(file["side"]),
-                str(file["trained_range"]),
-                Settings.pick(json.loads(str(file["settings"]))),
-            )
-
-    def read_images(
-        self, path: Path, overrides: dict[str, object]
-    ) -> tuple[Pixels, tuple[float, float]]:
-        """The images in a file, with the pixel range that they were read on."""
-        settings = Settings.pick(dict(self.settings) | overrides)
-        usual = Settings.pick({"pixel_range": self.trained_range}).pixel_range
-        x, pixel_range = to_images(
-            path, read_raw(path, settings, labelled=False), settings, Trained(usual, None)
-        )
-        if x.side != self.side:
+    def read(cls, path: Path, content: bytes | None = None) -> Self:
+        try:
+            with np.load(io.BytesIO(content or path.read_bytes()), allow_pickle=False) as file:
+                if file["format"] > FORMAT:
+                    raise DigitlabError(
+                        f"{path}: a later digitlab saved this model. Upgrade to use it."
+                    )
+                return cls._from(dict(file))
+        except (ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile):
             raise DigitlabError(
-                f"{path}: these images are {x.side}×{x.side}, but the model was trained on "
-                f"{self.side}×{self.side}."
-            )
-        return x, pixel_range
+                f"{path}: this is not a digitlab model, or it is damaged."
+            ) from None
 
-    def predict(self, x: Pixels) -> Array:
-        """The label of each image, after the preprocessing that the training images had."""
-        if self.settings.deskew:
-            x = transforms.deskew(x)
-        if self.settings.block_size:
-            x = transforms.pool(x, self.settings.block_size, self.settings.threshold)
-        return np.asarray(self.classes[self.model.predict(x)])
+    @classmethod
+    def _from(cls, file: dict[str, Any]) -> Self:
+        """A file need not have `kind`, `trained_on` or `trained_look`."""
+        side, settings = int(file["side"]), Settings.pick(json.loads(str(file["settings"])))
+        steps = [Transpose()] * settings.transpose + [Deskew()] * settings.deskew
+        if settings.block_size:
+            steps.append(BlockPool(settings.block_size, settings.threshold))
+        name = "pairwise" if file["rule"] == "vote" else str(file.get("kind"))
+        arrays = file["classes"], file["weights"], file["intercepts"]
+        pipeline = make_pipeline(
+            *(step.fit(np.zeros((1, side**2))) for step in steps),
+            KINDS.get(name, LinearClassifier).from_weights(*arrays),
+        )
+        pipeline.predict(np.zeros((1, side**2)))  # the arrays must fit together
+        pixel_range = Settings.pick({"pixel_range": str(file["trained_range"])}).pixel_range
+        trained = Trained(pixel_range or (0, 1), file.get("trained_look"))
+        return cls(
+            pipeline, side, trained, str(file["trained_on"]) if "trained_on" in file else None
+        )

@@ -1,5 +1,6 @@
 """Every setting: its default, and what it may be. Descriptions complete "<key> must be ..."."""
 
+import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -25,6 +26,17 @@ READING = (
     "transpose",
     "class_names",
 )
+# These mean the same in anyone's notebook. The other names are free for a user's own parameters.
+SHARED = ("dataset", "split", "seed", "deskew", "k", *READING)
+
+
+def setting_text(value: object) -> str:
+    """A value as it would be typed after `--set key=`."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if value is None:
+        return "auto"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _split_at(separator: str) -> BeforeValidator:

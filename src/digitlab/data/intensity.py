@@ -30,7 +30,7 @@ def describe(pixel_range: Range) -> str:
 
 def look_of(x: Pixels) -> Array:
     """Quantiles over the images of their border's shade, and of their strongest ink."""
-    _, border, highest = _shades(x.values).T / x.scale
+    _, border, highest = _shades(x.stored).T / x.scale
     return np.quantile([border, highest], LEVELS, axis=1).T.round(4)
 
 

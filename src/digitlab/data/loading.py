@@ -1,61 +1,76 @@
-"""Load a data set, from the build's decoded copy where there is one."""
+"""Load a data set, from a decoded copy where there is one."""
 
 import json
-import os
-from dataclasses import asdict, replace
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from digitlab import __version__
 from digitlab.arrays import Pixels
-from digitlab.data.dataset import Dataset, Reading
+from digitlab.checksums import digest
+from digitlab.data.images import Images, Reading, Source
 from digitlab.data.reader import read_dataset
-from digitlab.errors import SettingError
+from digitlab.data.sources import data_digest
+from digitlab.errors import DigitlabError, SettingError, unknown
 from digitlab.settings import READING, Settings
 
-CACHE_VARIABLE = "DIGITLAB_DATA"  # a build sets it, so that a file is parsed only once
+DECODING = {"dataset", "deskew", *READING} - {"class_names"}  # what the arrays depend on
 
 
-def load(settings: Settings, cache: Path | None = None) -> Dataset:
-    """The images that `settings.dataset` names, read and preprocessed as the settings say."""
-    if cache is None and CACHE_VARIABLE in os.environ:
-        cache = Path(os.environ[CACHE_VARIABLE])
-    data = (cache and _from_cache(cache, settings)) or read_dataset(settings)
-    if settings.class_names and len(settings.class_names) != data.n_classes:
+def load_images(
+    dataset: str | PathLike[str] = "mnist", *, cache: Path | None = None, **reading: Any
+) -> Images:
+    """MNIST, or the images at a path. `reading` takes `deskew` and the settings for reading data.
+
+    Given a folder as `cache`, it keeps the decoded arrays there while the file stays the same.
+    """
+    for key in reading.keys() - {"deskew", *READING}:
+        raise DigitlabError(unknown("setting", key, ["deskew", *READING]))
+    settings = Settings.pick({"dataset": str(dataset), **reading})
+    if cache is None:
+        source = read_dataset(settings)
+    else:
+        decoding = settings.model_dump(mode="json", include=DECODING)
+        copy = Path(cache, digest(__version__, decoding, data_digest(settings))[:32])
+        source = read_copy(copy) or write_copy(copy, read_dataset(settings))
+
+    classes = np.unique(source.labels).tolist()
+    names = settings.class_names or list(map(str, classes))
+    if len(names) != len(classes):
         raise SettingError(
             "class_names",
-            f"class_names must name each of the {data.n_classes} classes of {data.reading.name}, "
-            f"in order of their labels, but has {len(settings.class_names)} names.",
+            f"class_names must name each of the {len(classes)} classes of {source.reading.name}, "
+            f"in order of their labels, but has {len(names)} names.",
         )
-    return replace(data, class_names=settings.class_names)
+    return Images(source, np.arange(len(source.labels)), dict(zip(classes, names, strict=True)))
 
 
-def decoding(settings: Settings) -> dict[str, Any]:
-    """The settings that decide what the arrays hold."""
-    keys = {"dataset", "deskew", *READING} - {"class_names"}
-    return settings.model_dump(mode="json", include=keys)
+def write_copy(copy: Path, source: Source) -> Source:
+    """Write it aside and rename it, so that a copy is whole or absent. It only saves time."""
+    with suppress(OSError):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=copy.parent) as aside:
+            (partial := Path(aside, "copy")).mkdir()
+            np.save(partial / "pixels.npy", source.pixels.stored)
+            np.save(partial / "labels.npy", source.labels)
+            about = {"scale": source.pixels.scale, "reading": asdict(source.reading)}
+            (partial / "about.json").write_text(json.dumps(about), "utf-8")
+            shutil.rmtree(copy, ignore_errors=True)
+            partial.rename(copy)
+    return source
 
 
-def save_cache(cache: Path, data: Dataset, settings: Settings) -> None:
-    """Write the arrays, then their description: a copy that has one is whole."""
-    if _from_cache(cache, settings):
-        return
-    cache.mkdir(parents=True, exist_ok=True)
-    (cache / "about.json").unlink(missing_ok=True)
-    for name, array in ("pixels", data.x.values), ("labels", data.labels):
-        np.save(cache / f"{name}.npy", array)
-    about = {"settings": decoding(settings), "scale": data.x.scale, "reading": asdict(data.reading)}
-    (cache / "about.json").write_text(json.dumps(about))
-
-
-def _from_cache(cache: Path, settings: Settings) -> Dataset | None:
-    try:
-        about = json.loads((cache / "about.json").read_text())
-        values = np.asarray(np.load(cache / "pixels.npy", mmap_mode="r"))
-        labels = np.load(cache / "labels.npy")
-    except (OSError, ValueError, EOFError):
-        return None
-    if about["settings"] != decoding(settings):
-        return None
-    return Dataset(Pixels(values, about["scale"]), labels, Reading(**about["reading"]))
+def read_copy(copy: Path) -> Source | None:
+    with suppress(OSError, ValueError, EOFError, TypeError):
+        about = json.loads((copy / "about.json").read_bytes())
+        stored = np.asarray(np.load(copy / "pixels.npy", mmap_mode="r"))
+        labels, reading = np.load(copy / "labels.npy"), Reading(**about["reading"])
+        copy.touch()  # the least recently used copies are the first to be deleted
+        return Source(Pixels(stored, about["scale"]), labels, reading)
+    return None

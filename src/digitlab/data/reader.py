@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from digitlab import transforms
 from digitlab.arrays import Array, Pixels
-from digitlab.data import transforms
-from digitlab.data.dataset import Dataset, Reading
-from digitlab.data.idx import read_idx
+from digitlab.data.images import Reading, Source
 from digitlab.data.intensity import Range, Trained, describe, find_range, look_of, to_pixels
-from digitlab.data.npz import read_npz
 from digitlab.data.raw import MAX_CLASSES, Raw
+from digitlab.data.readers.idx import read_idx
+from digitlab.data.readers.npz import read_npz
 from digitlab.data.sources import is_idx, locate
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.settings import Settings
@@ -20,12 +20,12 @@ from digitlab.settings import Settings
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
 
-def read_dataset(settings: Settings) -> Dataset:
+def read_dataset(settings: Settings) -> Source:
     path = locate(settings.dataset)
     raw = read_raw(path, settings, labelled=True)
     labels = _whole_labels(path, raw)
     pixels, pixel_range = to_images(path, raw, settings)
-    checksum = hashlib.sha256(np.ascontiguousarray(pixels.values).data)
+    checksum = hashlib.sha256(np.ascontiguousarray(pixels.stored).data)
     checksum.update(labels.astype("<i8").data)
     reading = Reading(
         path.resolve().name if settings.dataset != "mnist" else "MNIST",
@@ -36,8 +36,10 @@ def read_dataset(settings: Settings) -> Dataset:
         checksum.hexdigest(),
         list(raw.left_out),
         look_of(pixels).tolist(),
+        settings.transpose,
+        settings.deskew,
     )
-    return Dataset(transforms.deskew(pixels) if settings.deskew else pixels, labels, reading)
+    return Source(transforms.deskew(pixels) if settings.deskew else pixels, labels, reading)
 
 
 def read_raw(path: Path, settings: Settings, labelled: bool) -> Raw:
@@ -46,7 +48,9 @@ def read_raw(path: Path, settings: Settings, labelled: bool) -> Raw:
     elif path.suffix.lower() == ".npz":
         raw = read_npz(path, labelled)
     else:
-        from digitlab.data.table import read_table  # only text needs pandas, which loads slowly
+        from digitlab.data.readers.table import (
+            read_table,
+        )  # only text needs pandas, which loads slowly
 
         raw = read_table(path, settings, labelled)
     if not len(raw.values):

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
+from digitlab.checksums import digest, file_digest
 from digitlab.errors import DigitlabError, SettingError
+from digitlab.settings import Settings
 
 MNIST = Path(__file__).with_name("mnist")
 
@@ -15,7 +17,10 @@ IDX_NAME = re.compile(
 
 
 def locate(dataset: str) -> Path:
+    """Jupyter runs a notebook in notebooks/, and a build in the folder above. Both get one file."""
     path = MNIST if dataset == "mnist" else Path(dataset).expanduser()
+    if Path.cwd().name == "notebooks" and (".." / path).exists():
+        return ".." / path
     if not path.exists():
         raise SettingError(
             "dataset", f"dataset must be mnist or a path, but {path} does not exist."
@@ -65,8 +70,12 @@ def idx_parts(path: Path) -> dict[str, dict[str, Path]]:
     return {part: parts[part] for part in ("train", "test") if part in parts}
 
 
-def files_of(dataset: str) -> list[Path]:
-    path = locate(dataset)
+def files_of(settings: Settings) -> list[Path]:
+    path = locate(settings.dataset)
     if is_idx(path):
         return [file for files in idx_parts(path).values() for file in files.values()]
     return [path]
+
+
+def data_digest(settings: Settings) -> str:
+    return digest([(file.name, file_digest(file)) for file in files_of(settings)])

@@ -1,52 +1,61 @@
 """Unpenalised one-against-rest logistic regression on 0/1 cells: R's binomial `glm`."""
 
-from dataclasses import dataclass
+import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from digitlab.arrays import Array, Pixels
-from digitlab.errors import DigitlabError
-from digitlab.models.least_squares import least_squares
-from digitlab.models.linear import Linear
-from digitlab.models.logistic import quiet_solver
-from digitlab.models.products import cross_products, signs
+from digitlab.arrays import Array, Pixels, threads
+from digitlab.errors import FitError
+from digitlab.models.least_squares import LeastSquaresClassifier
+from digitlab.models.linear import LinearClassifier, as_linear
+from digitlab.models.products import signs
 
 
-@dataclass(frozen=True)
-class Binomial:
-    """Like `glm`, the fit stops once the loss is flat, so an infinite weight is merely large."""
+class BinomialGLM(LinearClassifier):
+    """Like `glm`, it stops once the loss is flat, so an infinite weight is merely large.
 
-    model: Linear
-    kept: Array  # cells that are neither constant nor redundant
-    never_lit: Array  # (classes, cells): the cell is never lit for that class
-    unbounded: Array  # (classes, cells): never lit, or separating the class in another way
-    separated: Array  # (classes,): the cells together tell the class from the rest without error
+    Three arrays of shape (classes, cells) say which weights mean nothing. `dropped_`: the cell is
+    constant or redundant. `never_lit_`: it is never lit for the class. `unbounded_`: that, or it
+    separates the class in another way. `separated_` marks each class that the cells together tell
+    from the rest without error.
+    """
+
+    def __init__(self, n_jobs: int | None = None):
+        self.n_jobs = n_jobs
+
+    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+        kept = LeastSquaresClassifier(n_jobs=self.n_jobs).fit(x, y).kept_
+        if not len(kept):
+            raise FitError("every pooled image is the same. Change threshold or block_size.")
+        design, member = x.scaled(kept), y[:, None] == np.arange(len(self.classes_))
+
+        def fit_class(is_target: Array) -> LogisticRegression:
+            fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=2000)
+            errors = fit.fit(design, is_target).predict_proba(design)[:, 1] - is_target
+            if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * len(y):
+                raise FitError("a binomial fit did not converge. Try a larger block_size.")
+            return fit
+
+        with warnings.catch_warnings(), threads(self.n_jobs, x) as share:
+            # The solver complains of separation, which is marked below.
+            warnings.filterwarnings("ignore", module=r"sklearn\.|scipy\.optimize")
+            fits = list(share(fit_class, member.T))
+        weights = np.zeros((len(fits), x.shape[1]))
+        weights[:, kept] = [fit.coef_[0] for fit in fits]
+        biases = np.hstack([fit.intercept_ for fit in fits])
+
+        # An empty corner in the 2×2 table of cell against class leaves no finite optimum.
+        corners = np.ones((4, *weights.shape))
+        corners[:, :, kept] = [a.T @ b for a in (member, ~member) for b in (design, 1 - design)]
+        self.never_lit_, self.unbounded_ = corners[0] == 0, (corners == 0).any(axis=0)
+        self.dropped_ = np.broadcast_to(~np.isin(np.arange(x.shape[1]), kept), weights.shape)
+        self.separated_ = ((design @ weights[:, kept].T + biases) * signs(member)).min(axis=0) > 0
+        return weights, biases
 
 
-def fit_binomial(x: Pixels, y: Array, n_classes: int) -> Binomial:
-    kept = least_squares(cross_products(x, y, n_classes)).kept
-    design, member = x.scaled(kept), y[:, None] == np.arange(n_classes)
-    weights, intercepts = np.zeros((n_classes, x.width)), np.zeros(n_classes)
-    solver = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=2000)
-    for target, is_target in enumerate(member.T):
-        with quiet_solver():
-            solver.fit(design, is_target)
-        errors = solver.predict_proba(design)[:, 1] - is_target
-        if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * len(y):
-            raise DigitlabError("a binomial fit did not converge. Try a larger block_size.")
-        weights[target, kept], intercepts[target] = solver.coef_[0], solver.intercept_[0]
-
-    # An empty corner in the 2×2 table of cell against class leaves no finite optimum.
-    corners = np.ones((4, n_classes, x.width))
-    corners[:, :, kept] = [a.T @ b for a in (member, ~member) for b in (design, 1 - design)]
-    model = Linear(weights, intercepts)
-    separated = (model.scores(x) * signs(member)).min(axis=0) > 0
-    return Binomial(model, kept, corners[0] == 0, (corners == 0).any(axis=0), separated)
-
-
-def cross_entropy(model: Linear, x: Pixels, y: Array) -> float:
-    """The log-loss of the one-against-rest sigmoids: summed over classes, averaged over rows."""
-    scores = model.scores(x)
-    targets = signs(y[:, None] == np.arange(scores.shape[1]))
-    return float(np.logaddexp(0, -targets * scores).sum(axis=1).mean())
+def cross_entropy(model: Any, X: Any, y: Array) -> float:
+    """The log-loss of one-against-rest sigmoids: summed over the classes, averaged over rows."""
+    targets = signs(np.asarray(y)[:, None] == model.classes_)
+    return float(np.logaddexp(0, -targets * as_linear(model).scores(X)).sum(axis=1).mean())

@@ -1,87 +1,96 @@
-"""Residuals, influence and tests of a least-squares fit's assumptions."""
+"""Residuals, influence and tests of a least-squares fit's assumptions.
 
-from dataclasses import dataclass
+statsmodels has each of these, but needs the whole design in memory and a decomposition of it.
+"""
+
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc, ndtri
 from statsmodels.nonparametric.smoothers_lowess import lowess
-from statsmodels.stats import stattools
 
-from digitlab.arrays import Array, Pixels, row_blocks
-from digitlab.models.least_squares import LeastSquares
+from digitlab.arrays import Array, map_blocks
+from digitlab.errors import FitError
+from digitlab.models.least_squares import LeastSquaresClassifier
+from digitlab.models.linear import checked
+from digitlab.models.normal_equations import LeastSquares, two_sided_p
 from digitlab.models.products import signs
 
 LEVERAGE_ONE = 1 - 1e-8
 
 
-@dataclass(frozen=True)
-class Influence:
-    """One value a training row. The last two are NaN where the leverage is one."""
-
-    fitted: Array
-    residuals: Array
-    leverage: Array
-    standardised: Array  # r = e / (σ √(1 − h))
-    cook: Array  # D = r² h / (rank (1 − h))
-
-    @property
-    def leverage_one(self) -> Array:
-        return self.leverage > LEVERAGE_ONE
+def require_noise(fit: LeastSquares, target: int = 0) -> None:
+    """For a ±1 target. Tests and standardised residuals divide by the residual variance."""
+    if fit.residual_sd[target] < 1e-5:
+        raise FitError(
+            "the pixels predict the chosen class exactly, so no residuals are left to test. "
+            "Choose another k."
+        )
 
 
-@dataclass(frozen=True)
-class ChiSquared:
-    statistic: float
-    df: int
-
-    @property
-    def p(self) -> float:
-        return float(chdtrc(self.df, self.statistic)) if self.df else 1.0
+def leverage(model: LeastSquaresClassifier, X: Any) -> Array:
+    return np.minimum(model.solution_.leverage(checked(model, X), model.n_jobs), 1)
 
 
-def influence(fit: LeastSquares, x: Pixels, y: Array, target: int) -> Influence:
-    """Diagnose the fit of class `target`, given the rows that it was fitted on."""
-    fit.require_noise(target)
-    fitted = fit.model.scores(x)[:, target]
-    residuals = signs(y == target) - fitted
-    leverage = np.minimum(fit.leverage(x), 1)
-    room = np.where(leverage > LEVERAGE_ONE, np.nan, 1 - leverage)
-    standardised = residuals / (fit.residual_sd[target] * np.sqrt(room))
-    cook = standardised**2 * leverage / (fit.rank * room)
-    return Influence(fitted, residuals, leverage, standardised, cook)
+def influence(model: LeastSquaresClassifier, X: Any, y: Any, k: Any) -> pd.DataFrame:
+    """A line for each of the rows that the model was fitted on, for its fit of class `k`.
+
+    The standardised residual is r = e / (s √(1 − h)), and Cook's distance r² h / (rank (1 − h)).
+    Both are NaN where the leverage h is one.
+    """
+    fit, target = model.solution_, model.position(k)
+    require_noise(fit, target)
+    fitted = model.scores(X)[:, target]
+    residual = signs(np.asarray(y) == k) - fitted
+    h = leverage(model, X)
+    room = np.where(h > LEVERAGE_ONE, np.nan, 1 - h)
+    standardised = residual / (fit.residual_sd[target] * np.sqrt(room))
+    return pd.DataFrame(
+        {
+            "fitted": fitted,
+            "residual": residual,
+            "leverage": h,
+            "standardised": standardised,
+            "cook": standardised**2 * h / (fit.rank * room),
+            "leverage_one": np.isnan(room),
+        }
+    )
 
 
-def breusch_pagan(fit: LeastSquares, x: Pixels, residuals: Array) -> ChiSquared:
-    """Koenker's studentised test: n R² from regressing e² on the model's own columns."""
-    squares = residuals**2 - np.mean(residuals**2)
-    explained = fit.root @ sum(squares[r] @ fit.centred(x[r]) for r in row_blocks(len(x)))
-    r_squared = explained @ explained / (squares @ squares) if squares.any() else 0.0
-    return ChiSquared(float(len(x) * r_squared), fit.rank - 1)
+def breusch_pagan(model: LeastSquaresClassifier, X: Any, residual: Any) -> tuple[float, float]:
+    """Koenker's studentised test, n R² from regressing e² on the model's columns, and its p."""
+    fit, x, squares = model.solution_, checked(model, X), np.asarray(residual) ** 2
+    squares -= squares.mean()
+    sums = map_blocks(lambda rows: squares[rows] @ fit.centred(x[rows]), x, model.n_jobs)
+    explained = fit.root @ sum(sums)
+    statistic = len(x) * explained @ explained / (squares @ squares) if squares.any() else 0.0
+    return float(statistic), float(chdtrc(fit.rank - 1, statistic)) if fit.rank > 1 else 1.0
 
 
-def jarque_bera(residuals: Array) -> tuple[ChiSquared, float, float]:
-    """The test of normality, then the skewness and kurtosis that it is made of."""
-    statistic, _, skewness, kurtosis = stattools.jarque_bera(residuals)
-    return ChiSquared(float(statistic), 2), float(skewness), float(kurtosis)
-
-
-def hc3_errors(fit: LeastSquares, x: Pixels, rows: Influence) -> Array:
-    """Standard errors that allow each row its own variance, e² / (1 − h)², by pixel.
+def hc3_p_values(selector: Any, X: Any, y: Any) -> pd.Series:
+    """For the columns that a selector kept, if each row has its own variance, e² / (1 − h)².
 
     A row of leverage one has no such estimate, so a coefficient that rests on one gets NaN.
     """
-    inverse = fit.root.T @ fit.root
-    row_variance = (rows.residuals / np.where(rows.leverage_one, np.inf, 1 - rows.leverage)) ** 2
-    variance, unknown = np.zeros((2, len(inverse)))
-    for part in row_blocks(len(x)):
-        pull = (fit.centred(x[part]) @ inverse) ** 2
-        variance += row_variance[part] @ pull
-        unknown += rows.leverage_one[part] @ pull
-    return fit.on_grid(np.where(unknown > 1e-8 * inverse.diagonal(), np.nan, np.sqrt(variance)))
+    fit, x, y = selector.solution_, checked(selector, X), np.asarray(y)
+    inverse, beta, mean = fit.root.T @ fit.root, fit.weights[0, fit.kept], y.mean()
+
+    def sums(rows: slice) -> Array:
+        centred = fit.centred(x[rows])
+        pull = centred @ inverse
+        leverage = 1 / fit.n + np.einsum("ij,ij->i", pull, centred)
+        alone, residual = leverage > LEVERAGE_ONE, y[rows] - mean - centred @ beta
+        return np.array([(residual / np.where(alone, np.inf, 1 - leverage)) ** 2, alone]) @ pull**2
+
+    variance, unknown = np.sum(list(map_blocks(sums, x, selector.n_jobs)), axis=0)
+    error = np.where(unknown > 1e-8 * inverse.diagonal(), np.nan, np.sqrt(variance))
+    return pd.Series(two_sided_p(beta / error, fit.df_residual), fit.kept)
 
 
-def normal_quantiles(values: Array) -> Array:
+def normal_quantiles(values: Any) -> Array:
     """Where each value would lie in a normal sample of this size (R's `qqnorm`). NaN stays."""
+    values = np.asarray(values)
     known = np.flatnonzero(~np.isnan(values))
     n, quantiles = len(known), np.full(len(values), np.nan)
     a = 3 / 8 if n <= 10 else 1 / 2
@@ -89,20 +98,25 @@ def normal_quantiles(values: Array) -> Array:
     return quantiles
 
 
-def quartile_line(values: Array) -> tuple[Array, Array]:
+def quartile_line(values: Any) -> tuple[Array, Array]:
     """The ends of the Q-Q plot's reference line, through the quartiles (R's `qqline`)."""
     low, high = np.nanquantile(values, [0.25, 0.75])
     ends = ndtri(np.array([0.5, len(values) - 0.5]) / len(values))
     return ends, (low + high) / 2 + ends * (high - low) / (2 * ndtri(0.75))
 
 
-def smooth(x: Array, y: Array) -> tuple[Array, Array]:
-    """LOWESS with R's span and `delta`, at up to 400 of the x values.
+def smooth(x: Any, y: Any) -> tuple[Array, Array]:
+    """The local mean of y, by LOWESS on about 2√n neighbours, at up to 400 of the x values.
 
-    It makes no robustness iterations: they would discard the minority class as outliers.
+    R's span of 2/3 would let the larger class set the curve everywhere, and its robustness
+    iterations would discard the smaller class as outliers.
     """
-    if np.ptp(x) == 0:
-        return x[:1], np.array([np.nanmean(y)])
-    curve = lowess(y, x, frac=2 / 3, it=0, delta=0.01 * np.ptp(x[~np.isnan(y)]))
+    known = ~np.isnan(np.asarray(y))
+    x, y = np.asarray(x)[known], np.asarray(y)[known]
+    places, groups, sizes = np.unique(x, return_inverse=True, return_counts=True)
+    if sizes.max() > np.sqrt(len(x)) and len(places) < 50:  # LOWESS fails on so many ties
+        return places, np.bincount(groups, y) / sizes
+    with np.errstate(invalid="ignore"):
+        curve = lowess(y, x, frac=min(1, 2 / np.sqrt(len(x))), it=0, delta=0.005 * np.ptp(x))
     shown = np.unique(np.searchsorted(curve[:, 0], np.linspace(curve[0, 0], curve[-1, 0], 400)))
     return curve[shown, 0], curve[shown, 1]

@@ -1,164 +1,78 @@
-"""Least squares for every class at once, with R's treatment of redundant columns."""
+"""Least squares as a classifier."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtr
+import pandas as pd
+from scipy.special import stdtrit
+from sklearn.utils.validation import check_is_fitted
 
-from digitlab.arrays import Array, Pixels, map_blocks
-from digitlab.errors import DigitlabError
-from digitlab.models.linear import Linear
-from digitlab.models.products import CrossProducts, signs
-
-EPSILON = np.finfo(float).eps
-# XᵀX loses as many digits as a pixel's variance inflation factor has. Past this, win them back.
-MAX_INFLATION = 1e7
+from digitlab.arrays import Array, Pixels
+from digitlab.errors import FitError
+from digitlab.models.linear import LinearClassifier, check_number
+from digitlab.models.normal_equations import LeastSquares, least_squares, two_sided_p
+from digitlab.models.products import CrossProducts, cross_products, signs
 
 
-@dataclass(frozen=True)
-class LeastSquares:
-    """Minimises ‖y − β₀ − Xβ‖² for each class's ±1 target. A dropped pixel's values are NaN."""
+class LeastSquaresClassifier(LinearClassifier):
+    """For each class, minimise ‖y − β₀ − Xβ‖² + ridge ‖β‖², with y = +1 for it and −1 otherwise.
 
-    products: CrossProducts
-    kept: Array  # pixel numbers in the model
-    aliased: Array  # pixel numbers that earlier columns already explain
-    root: Array  # lower triangular R, with RᵀR = (XᵀX)⁻¹ over the kept, centred pixels
-    model: Linear
-    rss: Array  # (classes,)
+    One pass over the rows fits all classes. Columns that are non-zero in fewer than
+    `min_lit_images` rows are dropped. So is each that the intercept and earlier columns
+    determine, as in R's `lm`. `kept_` and `aliased_` list the columns kept and those so dropped.
+    """
 
-    @property
-    def rank(self) -> int:
-        return len(self.kept) + 1
+    def __init__(self, ridge: float = 0, min_lit_images: int = 1, n_jobs: int | None = None):
+        self.ridge, self.min_lit_images, self.n_jobs = ridge, min_lit_images, n_jobs
 
-    @property
-    def df_residual(self) -> int:
-        return self.products.n - self.rank
+    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+        check_number(self.ridge, "ridge", 0, np.inf, "left")
+        targets = signs(y[:, None] == np.arange(len(self.classes_)))
+        products = cross_products(x, targets, self.n_jobs)
+        self.solution_ = least_squares(
+            products, lit_enough(products, self.min_lit_images), self.ridge
+        )
+        self.times_lit_ = products.times_lit
+        self.kept_, self.aliased_ = self.solution_.kept, self.solution_.aliased
+        self.rank_ = self.solution_.rank
+        return self.solution_.weights, self.solution_.intercepts
 
-    @property
-    def residual_sd(self) -> Array:
-        return np.sqrt(self.rss / self.df_residual)
-
-    @property
-    def coefficients(self) -> Array:
-        """Shape (classes, pixels), as are the standard errors, t-values and p-values."""
-        return self.on_grid(self.model.weights[:, self.kept])
-
-    @property
-    def standard_errors(self) -> Array:
-        return self.on_grid(np.outer(self.residual_sd, np.linalg.norm(self.root, axis=0)))
-
-    @property
-    def t_values(self) -> Array:
-        return np.asarray(self.coefficients / self.standard_errors)
-
-    @property
-    def p_values(self) -> Array:
-        return two_sided_p(self.t_values, self.df_residual)
-
-    @property
-    def intercept_errors(self) -> Array:
-        at_origin = self.root @ self.products.x_mean[self.kept]
-        return np.asarray(self.residual_sd * np.sqrt(1 / self.products.n + at_origin @ at_origin))
-
-    def on_grid(self, values: Array) -> Array:
-        """Spread values of the kept pixels (last axis) over all pixels."""
-        grid = np.full((*values.shape[:-1], len(self.products.x_mean)), np.nan)
-        grid[..., self.kept] = values
-        return grid
-
-    def centred(self, x: Pixels) -> Array:
-        """The model's own columns."""
-        columns = x.scaled(self.kept)
-        columns -= self.products.x_mean[self.kept]
-        return columns
-
-    def leverage(self, x: Pixels) -> Array:
-        """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
-
-        def squared_lengths(rows: slice) -> Array:
-            whitened = times_lower(self.root, self.centred(x[rows]))
-            return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
-
-        lengths: Array = np.concatenate(list(map_blocks(squared_lengths, len(x))))
-        return 1 / self.products.n + lengths
-
-    def require_noise(self, target: int) -> None:
-        """Tests and standardised residuals divide by the residual variance."""
-        if self.rss[target] < 1e-10 * self.products.yy[target]:
-            raise DigitlabError(
-                "the pixels predict the chosen class exactly, so no residuals are left to test. "
-                "Choose another k, or name the other sections to build."
+    def position(self, k: Any) -> int:
+        """Of the class `k` among `classes_`, for tests of its fit."""
+        check_is_fitted(self, "solution_")
+        if self.ridge:
+            raise FitError(
+                "a ridge shrinks the coefficients, so they have no t-tests. Set it to 0."
             )
+        if k not in self.classes_.tolist():
+            raise FitError(f"k must be one of the classes {self.classes_.tolist()}, not {k!r}.")
+        return int(self.classes_.tolist().index(k))
+
+    def summary(self, k: Any) -> pd.DataFrame:
+        """The coefficients for class `k`, with errors, t, p and 95% intervals. NaN if dropped."""
+        target = self.position(k)
+        return coefficient_table(self, target, self.solution_)
 
 
-def least_squares(
-    products: CrossProducts, min_lit_images: int = 1, pixels: Array | None = None
-) -> LeastSquares:
-    """Fit on `pixels` (default: all), less those lit too rarely and those that are redundant."""
-    candidates = np.flatnonzero(products.times_lit >= min_lit_images)
-    if pixels is not None:
-        candidates = np.intersect1d(candidates, pixels)
-    independent, root = _inverse_root(
-        products.xx[np.ix_(candidates, candidates)], products.n * products.x_mean[candidates] ** 2
-    )
-    kept = candidates[independent]
-    if products.n <= len(kept) + 1:
-        raise DigitlabError(f"too few rows to fit: {products.n} for {len(kept) + 1} coefficients.")
-
-    explained = root @ products.xy[kept]
-    if (products.xx.diagonal()[kept] * (root**2).sum(axis=0) > MAX_INFLATION).any():
-        root, explained = _refined(products, kept, root)
-    weights = np.zeros(products.xy.T.shape)
-    weights[:, kept] = explained.T @ root
-    model = Linear(weights, products.y_mean - weights @ products.x_mean)
-    rss = np.maximum(products.yy - (explained**2).sum(axis=0), EPSILON * products.yy)
-    return LeastSquares(products, kept, candidates[~independent], root, model, rss)
+def lit_enough(products: CrossProducts, min_lit_images: int) -> Array:
+    """The columns that are non-zero in enough rows."""
+    check_number(min_lit_images, "min_lit_images", 1, np.inf, "left")
+    if min_lit_images > (most := products.times_lit.max(initial=1)):
+        raise FitError(
+            f"min_lit_images must be at most {most:,} for these rows, not {min_lit_images:,}: "
+            "no pixel would be left."
+        )
+    return np.flatnonzero(products.times_lit >= min_lit_images)
 
 
-def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
-    """Build and invert the Cholesky factor of `xx` a column at a time, skipping the redundant.
-
-    Columns keep their order, as in R's `lm`: of two equal pixels the first stays. Library
-    routines pivot to the largest column instead, and so would drop other pixels.
-    """
-    independent, norms = np.zeros(len(xx), dtype=bool), np.sqrt(xx.diagonal())
-    factor, root, rank = np.zeros(xx.shape), np.zeros(xx.shape), 0
-    for j, column in enumerate(xx):
-        projection = factor[j, :rank]
-        regression = projection @ root[:rank, :rank]  # of column j on those kept so far
-        left_over = column[j] - projection @ projection
-        # R's rule (under 1e-7 of the column's length), or no more than rounding could have left.
-        rounding = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
-        if left_over > max(1e-14 * (column[j] + mean_squares[j]), rounding):
-            factor[j:, rank] = (column[j:] - factor[j:, :rank] @ projection) / np.sqrt(left_over)
-            root[rank, : rank + 1] = np.append(-regression, 1) / np.sqrt(left_over)
-            independent[j] = True
-            rank += 1
-    return independent, root[:rank, :rank].copy()
-
-
-def _refined(products: CrossProducts, kept: Array, root: Array) -> tuple[Array, Array]:
-    """A second pass, which gives the accuracy of QR (the method known as CholeskyQR2).
-
-    The columns that `root` makes are nearly orthonormal, so their own products lose nothing.
-    """
-    zz, zy = np.zeros(root.shape), np.zeros(products.xy[kept].shape)
-    for rows, block in products.x.blocks(kept):
-        z = times_lower(root, block - products.x_mean[kept])
-        zz += z.T @ z
-        zy += z.T @ (signs(products.y[rows, None] == np.arange(len(zy.T))) - products.y_mean)
-    correction = np.tril(np.linalg.inv(np.linalg.cholesky(zz)))
-    return correction @ root, correction @ zy
-
-
-def times_lower(lower: Array, block: Array) -> Array:
-    """`block @ lower.T` for a lower triangular matrix, in strips that skip most of its zeros."""
-    product = np.empty((len(lower), len(block)))
-    for start in range(0, len(lower), 96):
-        end = start + 96
-        np.matmul(lower[start:end, :end], block.T[:end], out=product[start:end])
-    return product.T
-
-
-def two_sided_p(t: Array, df: int | Array) -> Array:
-    return np.asarray(2 * stdtr(df, -np.abs(t)))
+def coefficient_table(estimator: Any, target: int, fit: LeastSquares) -> pd.DataFrame:
+    """A line for the intercept and for each column, by its name or else its number."""
+    coef = np.append(fit.intercepts[target], fit.weights[target, fit.kept])
+    error = fit.residual_sd[target] * fit.unit_errors
+    margin = stdtrit(fit.df_residual, 0.975) * error
+    names = getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
+    table = np.full((1 + len(names), 6), np.nan)
+    p = two_sided_p(coef / error, fit.df_residual)
+    columns = coef, error, coef / error, p, coef - margin, coef + margin
+    table[np.append(0, fit.kept + 1)] = np.column_stack(columns)
+    return pd.DataFrame(table, ["intercept", *names], ["coef", "std_err", "t", "p", "low", "high"])

@@ -1,69 +1,135 @@
-"""Fitted linear classifiers: a matrix of weights, and a rule that turns scores into a class."""
+"""What the classifiers share: scikit-learn's conventions, and scores that are linear in the row."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    assert_all_finite,
+    check_consistent_length,
+    check_is_fitted,
+    check_scalar,
+    column_or_1d,
+    validate_data,
+)
 
-from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
+from digitlab.arrays import Array, Pixels, map_blocks
+from digitlab.errors import FitError
+
+Finish = Callable[[Array], Array]
 
 
-@dataclass(frozen=True)
-class Linear:
-    """One score for each class, s = Wx + c. The largest wins."""
+def checked(estimator: BaseEstimator, X: Any, *, reset: bool = False) -> Pixels:
+    """Any numeric table. Bytes stay bytes. `reset` is for `fit`, and records its columns."""
+    if not reset:
+        check_is_fitted(estimator)
+    if isinstance(X, Pixels):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return X
+    dtypes = [np.float64, np.float32, np.uint8]
+    return Pixels(validate_data(estimator, X, reset=reset, dtype=dtypes))
 
-    weights: Array  # (scores, pixels)
-    intercepts: Array  # (scores,)
 
-    def scores(self, x: Pixels) -> Array:
-        """Shape (images, scores)."""
-        scores = np.tile(self.intercepts.astype(float), (len(x), 1))
-        sums = map_blocks(lambda rows: (rows, x[rows].scaled() @ self.weights.T), len(x))
-        for rows, part in sums:
-            scores[rows] += part
+def check_number(value: Any, name: str, low: float, high: float, ends: str = "neither") -> None:
+    check_scalar(value, name, Real, min_val=low, max_val=high, include_boundaries=ends)
+    if np.isnan(value):
+        raise ValueError(f"{name} must be a number, not NaN.")
+
+
+class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Scores s = Wx + c, one for each class, of which the largest wins.
+
+    `weights_` and `biases_` hold W and c. `coef_`, `intercept_` and `decision_function` are the
+    same, except that of two classes they give only the second's, as in scikit-learn.
+    """
+
+    classes_: Array
+    weights_: Array
+    biases_: Array
+    n_jobs: int | None = None
+
+    @classmethod
+    def from_weights(cls, classes: Array, weights: Array, biases: Array) -> Self:
+        """A classifier that was fitted elsewhere."""
+        model = cls()
+        model.classes_, model.weights_, model.biases_ = classes, weights, biases
+        model.n_features_in_ = weights.shape[1]
+        return model
+
+    def fit(self, X: Any, y: Any) -> Self:
+        x = checked(self, X, reset=True)
+        labels = validate_data(self, y=y, reset=False) if y is None else column_or_1d(y, warn=True)
+        check_consistent_length(x.stored, labels)
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+        self.classes_, positions = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise FitError(f"there must be two classes or more, not one class ({labels[0]}).")
+        self.weights_, self.biases_ = self._fit(x, positions)
+        return self
+
+    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+        raise FitError("this model was loaded from its weights, and has no method of fitting.")
+
+    def scores(self, X: Any) -> Array:
+        """Shape (rows, scores)."""
+        return self._by_block(X)
+
+    def decision_function(self, X: Any) -> Array:
+        check_is_fitted(self)
+        if len(self.classes_) == 2:
+            return self._by_block(X, lambda scores: self._of_second(scores.T)[0])
+        return self._by_block(X, self._ranking)
+
+    def predict(self, X: Any) -> Array:
+        positions = self._by_block(X, lambda scores: self._ranking(scores).argmax(axis=1))
+        return np.asarray(self.classes_[positions])
+
+    @property
+    def coef_(self) -> Array:
+        return self._of_second(self.weights_)
+
+    @property
+    def intercept_(self) -> Array:
+        return self._of_second(self.biases_)
+
+    @property
+    def n_parameters_(self) -> int:
+        """The numbers that were fitted. A dropped or constant column has weights of exactly 0."""
+        return int(np.count_nonzero(self.weights_)) + len(self.biases_)
+
+    def _of_second(self, values: Array) -> Array:
+        return values[-1:] if len(self.classes_) == 2 else values
+
+    def _ranking(self, scores: Array) -> Array:
+        """A value for each class, of which the largest wins."""
         return scores
 
-    def predict(self, x: Pixels) -> Array:
-        """The class of each image, as a position among the classes."""
-        return np.concatenate([self._choose(self.scores(x[rows])) for rows in row_blocks(len(x))])
-
-    def _choose(self, scores: Array) -> Array:
-        return np.asarray(scores.argmax(axis=1))
-
-    @property
-    def n_parameters(self) -> int:
-        """The numbers that were fitted. Dropped pixels have weights of exactly 0."""
-        return int(np.count_nonzero(self.weights)) + len(self.intercepts)
+    def _by_block(self, X: Any, finish: Finish = np.asarray) -> Array:
+        x = checked(self, X)
+        return linear_scores(x, self.weights_, self.biases_, self.n_jobs, finish)
 
 
-@dataclass(frozen=True)
-class Pairwise(Linear):
-    """One score for each pair of classes (a, b) with a < b. A positive score is a vote for b."""
+def linear_scores(
+    x: Pixels, weights: Array, biases: Array, n_jobs: int | None, finish: Finish = np.asarray
+) -> Array:
+    """x Wᵀ + c, a block of rows at a time. `finish` may reduce each block before it is kept."""
+    columns = np.ascontiguousarray(weights.T) / x.scale
 
-    @property
-    def n_classes(self) -> int:
-        return int(np.sqrt(2 * len(self.intercepts))) + 1
+    def block(rows: slice) -> Array:
+        return finish(x.stored[rows].astype(float, copy=False).dot(columns) + biases)
 
-    @property
-    def pairs(self) -> Array:
-        """Shape (scores, 2), in the order of the weights."""
-        return np.column_stack(np.triu_indices(self.n_classes, 1))
+    return np.concatenate(list(map_blocks(block, x, n_jobs)))
 
-    def _choose(self, scores: Array) -> Array:
-        """The most votes win; ties go to the largest summed score."""
-        first, second = np.eye(self.n_classes)[self.pairs.T]
-        votes = (scores <= 0) @ first + (scores > 0) @ second
-        summed = scores @ (second - first)
-        return np.asarray(np.where(votes == votes.max(axis=1)[:, None], summed, -np.inf).argmax(1))
 
-    def margins(self, x: Pixels, y: Array) -> Array:
-        """How firmly each image's own class beats each rival: negative is a mistake.
-
-        Shape (images, classes), with 0 in the image's own column.
-        """
-        model = np.zeros((self.n_classes, self.n_classes), dtype=int)
-        model[tuple(self.pairs.T)] = np.arange(len(self.intercepts))
-        model += model.T
-        margins = np.sign(y[:, None] - np.arange(self.n_classes)).astype(float)
-        for rows in row_blocks(len(x)):
-            margins[rows] *= np.take_along_axis(self.scores(x[rows]), model[y[rows]], axis=1)
-        return margins
+def as_linear(model: Any) -> LinearClassifier:
+    """Ours as it is; or a copy of a scikit-learn linear classifier, with a score for each class."""
+    if isinstance(model, LinearClassifier):
+        return model
+    weights, biases = np.array(model.coef_, ndmin=2), np.array(model.intercept_, ndmin=1)
+    if len(weights) == 1:
+        weights, biases = np.vstack([-weights, weights]), np.append(-biases, biases)
+    return LinearClassifier.from_weights(model.classes_, weights, biases)

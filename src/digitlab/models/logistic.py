@@ -1,116 +1,97 @@
-"""L2-penalised logistic regression by scikit-learn, arranged to reach the optimum quickly."""
+"""L2-penalised logistic regression, for all classes at once or for each pair."""
 
-import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
-from digitlab.arrays import Array, Pixels
-from digitlab.cores import available_cores
-from digitlab.errors import DigitlabError
-from digitlab.models.linear import Linear, Pairwise
-
-TOLERANCE = 1e-6  # on the largest element of the mean gradient
-MAX_ITERATIONS = 200
+from digitlab.arrays import Array, Pixels, threads
+from digitlab.models.linear import LinearClassifier, check_number, checked, linear_scores
+from digitlab.models.newton import solve
 
 
-def fit_multinomial(x: Pixels, y: Array, C: float) -> Linear:
-    """Minimise C Σᵢ −log softmax(Wxᵢ + c)[yᵢ] + ½‖W‖² over W (classes, pixels) and c."""
-    with quiet_solver():
-        if y.max() > 1:
-            return Linear(*_solve(x, y, C))
-        # scikit-learn fits two classes with one vector w. Split as ±w/2 it costs half the penalty.
-        w, c = _solve(x, y, 2 * C)
-    return Linear(np.vstack([-w, w]) / 2, np.append(-c, c) / 2)
+class LogisticClassifier(LinearClassifier):
+    """Minimise C Σᵢ −log softmax(Wxᵢ + c)[yᵢ] + ½‖W‖², and raise an error short of the optimum.
 
-
-def fit_pairwise(x: Pixels, y: Array, C: float) -> Pairwise:
-    """One binary fit for each pair of classes, on that pair's rows."""
-
-    def fit_pair(pair: tuple[int, int]) -> tuple[Array, Array]:
-        rows = np.isin(y, pair)
-        return _solve(x[rows], (y[rows] == pair[1]).astype(int), C)
-
-    # The fits are too small to share out within BLAS, so each core takes whole fits.
-    with quiet_solver(), threadpool_limits(1), ThreadPoolExecutor(available_cores()) as pool:
-        fits = list(pool.map(fit_pair, combinations(range(y.max() + 1), 2)))
-    return Pairwise(np.vstack([w for w, _ in fits]), np.hstack([c for _, c in fits]))
-
-
-def objective(model: Linear, x: Pixels, y: Array, C: float) -> float:
-    """C × the summed log-loss + ½‖w‖²; for a pairwise model, summed over the pairs."""
-    if isinstance(model, Pairwise):
-        rival = y[:, None] != np.arange(model.n_classes)
-        loss = np.logaddexp(0, -model.margins(x, y)[rival]).sum()
-    else:
-        loss = -log_softmax(model.scores(x), axis=1)[np.arange(len(y)), y].sum()
-    return float(C * loss + (model.weights**2).sum() / 2)
-
-
-def probabilities(model: Linear, x: Pixels) -> Array:
-    return np.asarray(softmax(model.scores(x), axis=1))
-
-
-@contextmanager
-def quiet_solver() -> Iterator[None]:
-    """Silence the solver's complaints, for callers that test convergence themselves."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"sklearn\.|scipy\.optimize")
-        yield
-
-
-def _solve(x: Pixels, y: Array, C: float) -> tuple[Array, Array]:
-    """Weights and intercepts at which the gradient, over all rows, is within the tolerance.
-
-    A blank pixel's weight is 0, and centring only moves the unpenalised intercept, so neither
-    changes the optimum. float32 nearly always reaches it; where not, float64 takes over.
+    It is scikit-learn's `LogisticRegression`, which for two classes fits one vector w, the
+    difference between the two rows of `weights_`, under the penalty ½‖w‖².
     """
-    lit = np.flatnonzero(x.times_lit()) if x.values.any() else np.arange(1)
-    mean = x.values.mean(axis=0)[lit] / x.scale
-    # A weak penalty flattens the objective, so the same gradient is further from the optimum.
-    tolerance = TOLERANCE / max(C, 1)
-    solver = LogisticRegression(C=C, solver="newton-cg", warm_start=True, max_iter=MAX_ITERATIONS)
 
-    for dtype, reach in (np.float32, TOLERANCE), (np.float64, tolerance):
-        design = x.scaled(lit, dtype)
-        design -= mean.astype(dtype)
-        if dtype is np.float32:
-            _warm_up(solver, design, y)
-        solver.set_params(tol=0.95 * reach).fit(design, y)
-        if _gradient(solver, design, y) <= tolerance:
-            weights = np.zeros((len(solver.coef_), x.width))
-            weights[:, lit] = solver.coef_
-            return weights, solver.intercept_ - weights[:, lit] @ mean
-        del design  # before the larger one is made
-    raise DigitlabError(f"a logistic fit did not converge with C: {C:g}. Try a smaller C.")
+    def __init__(self, C: float = 1, n_jobs: int | None = None):
+        self.C, self.n_jobs = C, n_jobs
+
+    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+        check_number(self.C, "C", 0, np.inf)
+        with threads(self.n_jobs, x) as share:
+            w, c = solve(x, y, len(self.classes_), self.C, share)
+        return (w, c) if len(w) > 1 else (np.vstack([-w, w]) / 2, np.append(-c, c) / 2)
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._by_block(X, lambda scores: softmax(scores, axis=1))
+
+    def predict_log_proba(self, X: Any) -> Array:
+        return self._by_block(X, lambda scores: log_softmax(scores, axis=1))
+
+    def _of_second(self, values: Array) -> Array:
+        return np.diff(values, axis=0) if len(self.classes_) == 2 else values
 
 
-def _warm_up(solver: LogisticRegression, design: Array, y: Array) -> None:
-    """Get near the optimum on a fraction of the rows, so that few steps need all of them.
+class PairwiseClassifier(LinearClassifier):
+    """One binary logistic fit for each pair of classes, on that pair's rows, and then a vote.
 
-    Rows that are already well classified barely pull on the weights. A weighted sample of them
-    stands in for the rest. This moves only the starting point of the final fit.
+    `pairs_` lists the pairs (a, b) in the order of `weights_` and of the columns of `scores`. A
+    positive score is a vote for b. Tied votes go to the largest summed score.
     """
-    draw = np.random.default_rng(0).random(len(y))
-    draw[np.unique(y, return_index=True)[1]] = 0  # every sample holds every class
-    solver.set_params(tol=1e-3).fit(design[draw < 0.25], y[draw < 0.25])
-    for tolerance, hard in (1e-4, 1e-2), (1e-5, 2e-3):
-        doubt = 1 - solver.predict_proba(design)[np.arange(len(y)), y]
-        chance = np.clip(doubt / hard, 0.02, 1)
-        rows = draw < chance
-        solver.set_params(tol=tolerance).fit(design[rows], y[rows], 1 / chance[rows])
 
+    def __init__(self, C: float = 1, n_jobs: int | None = None):
+        self.C, self.n_jobs = C, n_jobs
 
-def _gradient(solver: LogisticRegression, design: Array, y: Array) -> float:
-    """The largest element of the objective's gradient, divided by C n as scikit-learn does."""
-    errors = solver.predict_proba(design)
-    errors[np.arange(len(y)), y] -= 1
-    errors = errors[:, -len(solver.coef_) :]
-    slopes = np.append(errors.T @ design + solver.coef_ / solver.C, errors.sum(0, dtype=float))
-    return float(np.abs(slopes).max() / len(y))
+    @property
+    def pairs_(self) -> list[tuple[Any, Any]]:
+        return list(combinations(self.classes_.tolist(), 2))
+
+    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+        check_number(self.C, "C", 0, np.inf)
+        pairs = list(combinations(range(len(self.classes_)), 2))
+
+        def fit_pair(pair: tuple[int, int]) -> tuple[Array, Array]:
+            rows = np.flatnonzero((y == pair[0]) | (y == pair[1]))
+            return solve(x[rows], y[rows] == pair[1], 2, self.C, share if len(pairs) == 1 else map)
+
+        # Each core takes whole fits, which wait for each other less than blocks of rows do.
+        with threads(self.n_jobs, x) as share:
+            fits = list((share if len(pairs) > 1 else map)(fit_pair, pairs))
+        return np.vstack([w for w, _ in fits]), np.hstack([c for _, c in fits])
+
+    def margins(self, X: Any, y: Any) -> pd.DataFrame:
+        """A line for each row and each pair that its class is in.
+
+        `margin` is the score towards the row's own class, and `right` whether that class won.
+        """
+        x, own, n = checked(self, X), np.searchsorted(self.classes_, y), len(self.classes_)
+        first, second = np.triu_indices(n, 1)
+        # For each class, its contests in the order of the pairs.
+        contests = np.array([np.flatnonzero((first == c) | (second == c)) for c in range(n)])
+        pair, scores = contests[own], np.empty((len(own), n - 1))
+        for c in np.unique(own):
+            weights, biases = self.weights_[contests[c]], self.biases_[contests[c]]
+            scores[own == c] = linear_scores(x[own == c], weights, biases, self.n_jobs)
+        is_second = second[pair] == own[:, None]
+        columns = {
+            "row": np.arange(len(own), dtype=np.int32).repeat(n - 1),
+            "pair": pair.ravel().astype(np.int16),
+            "margin": np.where(is_second, scores, -scores).ravel(),
+            "right": ((scores > 0) == is_second).ravel(),
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def _ranking(self, scores: Array) -> Array:
+        """The votes, plus less than half a vote for the summed score."""
+        first, second = (
+            np.eye(len(self.classes_))[i] for i in np.triu_indices(len(self.classes_), 1)
+        )
+        summed = scores @ (second - first)
+        votes = first.sum(axis=0) + (scores > 0) @ (second - first)
+        return np.asarray(votes + summed / (3 * (np.abs(summed) + 1)))

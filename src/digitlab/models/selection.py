@@ -1,101 +1,104 @@
-"""Backward elimination by rank-one updates: a refit at every step, without refitting."""
+"""Backward elimination as a scikit-learn feature selector."""
 
-from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-
-from digitlab.arrays import Array, Pixels
-from digitlab.models.least_squares import (
-    MAX_INFLATION,
-    LeastSquares,
-    least_squares,
-    times_lower,
-    two_sided_p,
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
 )
 
-
-@dataclass(frozen=True)
-class Path:
-    """Every model from the full one (step 0) to the intercept alone (the last step)."""
-
-    n: int
-    removed: Array  # pixel numbers, in the order of their removal
-    weights: Array  # (steps, removed), upper triangular
-    intercepts: Array  # (steps,)
-    rss: Array  # (steps,)
-    largest_p: Array  # (steps,), 0 at the last step, where there is nothing to test
-
-    @property
-    def n_pixels(self) -> Array:
-        return np.arange(len(self.removed), -1, -1)
-
-    def stop(self, alpha: float) -> int:
-        """The first step at which every p-value is at most `alpha`."""
-        return int(np.argmax(self.largest_p <= alpha))
-
-    def kept(self, alpha: float) -> Array:
-        return np.sort(self.removed[self.stop(alpha) :])
-
-    @property
-    def aic(self) -> Array:
-        return self._criterion(2)
-
-    @property
-    def bic(self) -> Array:
-        return self._criterion(np.log(self.n))
-
-    def _criterion(self, penalty: float) -> Array:
-        """As R counts: the pixels, the intercept and the variance are each a parameter."""
-        deviance = self.n * (np.log(2 * np.pi * self.rss / self.n) + 1)
-        return np.asarray(deviance + penalty * (self.n_pixels + 2))
-
-    def accuracy(self, x: Pixels, is_target: Array) -> Array:
-        """The accuracy of every step's model on these rows."""
-        # Read backwards, the path adds one pixel a step: a lower triangular matrix.
-        lower = self.weights[-2::-1, ::-1].copy()
-        right = np.zeros(len(lower))
-        for rows, block in x.blocks(self.removed[::-1]):
-            predicted = times_lower(lower, block) > -self.intercepts[-2::-1]
-            right += (predicted == is_target[rows, None]).sum(axis=0)
-        return np.append(right[::-1], np.sum(is_target == (self.intercepts[-1] > 0))) / len(x)
+from digitlab.arrays import Array, Pixels, threads
+from digitlab.models.elimination import eliminate
+from digitlab.models.least_squares import coefficient_table, lit_enough
+from digitlab.models.linear import check_number, checked, linear_scores
+from digitlab.models.normal_equations import least_squares
+from digitlab.models.products import cross_products
 
 
-def eliminate(fit: LeastSquares, target: int) -> Path:
-    """Remove the pixel with the largest p-value (ties: the lowest number) until none is left.
+class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Remove the column with the largest p-value, refit, and stop when none is above `alpha`.
 
-    With V = (XᵀX)⁻¹ and v its column j, removing pixel j gives
-        β ← β − v βⱼ / vⱼ,   RSS ← RSS + βⱼ² / vⱼ,   V ← V − v vᵀ / vⱼ.
-    Only V's diagonal and one column are needed at a step, so the updates are stored, not applied.
+    The model is least squares with an intercept, on any numeric target. Columns that
+    `LeastSquaresClassifier` would drop are never candidates. Of tied columns the first goes.
+
+    `path_` describes every model from the full one to the intercept alone, by its size.
     """
-    fit.require_noise(target)
-    p, inverse = len(fit.kept), fit.root.T @ fit.root
-    diagonal, updates = inverse.diagonal().copy(), np.zeros((p, p))
-    weights, rss, smallest_t = np.zeros((p + 1, p)), np.zeros(p + 1), np.zeros(p)
-    weights[0], rss[0] = fit.model.weights[target, fit.kept], fit.rss[target]
-    df = fit.df_residual + np.arange(p)
-    left, order = np.arange(p), np.zeros(p, dtype=int)
 
-    for step in range(p):
-        if (diagonal[left] * MAX_INFLATION < inverse.diagonal()[left]).any():
-            # The updates have cancelled too many digits, so this one step is a true refit.
-            refit = least_squares(fit.products, pixels=fit.kept[left])
-            inverse[np.ix_(left, left)], updates[:] = refit.root.T @ refit.root, 0
-            diagonal, weights[step] = (
-                inverse.diagonal().copy(),
-                refit.model.weights[target, fit.kept],
+    def __init__(self, alpha: float = 0.05, min_lit_images: int = 1, n_jobs: int | None = None):
+        self.alpha, self.min_lit_images, self.n_jobs = alpha, min_lit_images, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_number(self.alpha, "alpha", 0, 1)
+        x = checked(self, X, reset=True)
+        target = validate_data(self, y=y, reset=False) if y is None else column_or_1d(y, warn=True)
+        products = cross_products(x, self._numbers(x, target[:, None]), self.n_jobs)
+        with threads(1, x):
+            self.full_ = least_squares(products, lit_enough(products, self.min_lit_images))
+            self.steps_ = steps = eliminate(products, self.full_, 0)
+            self.solution_ = least_squares(products, steps.kept(self.alpha))
+        self.path_ = pd.DataFrame(
+            {"largest_p": steps.largest_p, "aic": steps.aic, "bic": steps.bic},
+            pd.Index(steps.n_pixels, name="n_features"),
+        )
+        self.removal_order_ = steps.removed
+        return self
+
+    def summary(self, full: bool = False) -> pd.DataFrame:
+        """The reduced model's coefficients, or the full one's. Selection flatters p-values."""
+        support = self.get_support()
+        if full:
+            return coefficient_table(self, 0, self.full_)
+        return coefficient_table(self, 0, self.solution_)[np.append(True, support)]
+
+    def scores(self, X: Any) -> pd.DataFrame:
+        """What the `full` and the `reduced` model predict for each row."""
+        x, fits = checked(self, X), (self.full_, self.solution_)
+        weights, intercepts = (
+            np.vstack([f.weights for f in fits]),
+            np.hstack([f.intercepts for f in fits]),
+        )
+        return pd.DataFrame(
+            linear_scores(x, weights, intercepts, self.n_jobs), columns=["full", "reduced"]
+        )
+
+    def n_kept(self, alpha: float) -> int:
+        """How many columns another level would keep."""
+        check_is_fitted(self)
+        return len(self.steps_.kept(alpha))
+
+    def count_right(self, X: Any, y: Any) -> pd.Series:
+        """For each model on the path, the number of rows in which it predicts the sign of `y`."""
+        right = self.steps_.right(checked(self, X), np.asarray(y) > 0, self.n_jobs)
+        return pd.Series(right, self.path_.index)
+
+    def support_for_each(self, X: Any, targets: Any) -> Array:
+        """`fit(X, y).get_support()` for each column y of `targets`, from one pass over `X`."""
+        x = X if isinstance(X, Pixels) else Pixels(check_array(X))
+        products = cross_products(x, self._numbers(x, targets), self.n_jobs)
+        with threads(self.n_jobs, x) as share:
+            full = least_squares(products, lit_enough(products, self.min_lit_images))
+            kept = share(
+                lambda i: eliminate(products, full, i).kept(self.alpha), range(len(full.rss))
             )
-        beta = weights[step]
-        cost = beta[left] ** 2 / diagonal[left]  # the rise in RSS; the least has the largest p
-        place = np.argmax(cost <= cost.min() * (1 + 1e-9))  # rounding must not break a tie
-        j = order[step] = left[place]
-        left = np.delete(left, place)
-        v = inverse[j] - updates[:step, j] @ updates[:step]
-        weights[step + 1, left] = (beta - v * beta[j] / v[j])[left]
-        rss[step + 1] = rss[step] + cost[place]
-        smallest_t[step] = np.sqrt(cost[place] * df[step] / rss[step])
-        updates[step] = v / np.sqrt(v[j])
-        diagonal -= updates[step] ** 2
+            return np.array([np.isin(np.arange(x.shape[1]), columns) for columns in kept])
 
-    intercepts = fit.products.y_mean[target] - weights @ fit.products.x_mean[fit.kept]
-    largest_p = np.append(two_sided_p(smallest_t, df), 0)
-    return Path(fit.products.n, fit.kept[order], weights[:, order], intercepts, rss, largest_p)
+    def _numbers(self, x: Pixels, targets: Any) -> Array:
+        check_consistent_length(x.stored, targets)
+        return np.asarray(check_array(targets, dtype=[float, np.int8], input_name="y"))
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.solution_.kept)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

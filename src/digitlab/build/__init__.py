@@ -1,1 +1,0 @@
-"""Settings in, report out: staleness, kernels, rendering, publishing. No statistics."""

@@ -1,1 +1,0 @@
-"""Results in; sentences, figures and tables out."""

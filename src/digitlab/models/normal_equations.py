@@ -1,0 +1,154 @@
+"""Least squares from the cross-product matrix, with R's treatment of redundant columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import stdtr
+
+from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
+from digitlab.errors import FitError
+from digitlab.models.products import CrossProducts
+
+EPSILON = np.finfo(float).eps
+# XᵀX loses as many digits as a column's variance inflation factor has. Past this, win them back.
+MAX_INFLATION = 1e7
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """Minimises ‖y − β₀ − Xβ‖² + ridge ‖β‖² for each target."""
+
+    n: int
+    kept: Array  # the columns in the model
+    aliased: Array  # those that earlier columns already explain
+    mean: Array  # of the kept columns
+    root: Array  # lower triangular R, with RᵀR = (XᵀX + ridge I)⁻¹ over the kept, centred columns
+    weights: Array  # (targets, columns), 0 for a dropped column
+    intercepts: Array  # (targets,)
+    rss: Array  # (targets,)
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept) + 1
+
+    @property
+    def df_residual(self) -> int:
+        if self.n <= self.rank:
+            raise FitError(
+                f"too few rows to fit: {self.n:,} sample{'s' * (self.n > 1)} for {self.rank:,} "
+                "coefficients leave none to test them with."
+            )
+        return self.n - self.rank
+
+    @property
+    def residual_sd(self) -> Array:
+        return np.sqrt(self.rss / self.df_residual)
+
+    @property
+    def unit_errors(self) -> Array:
+        """The standard errors, the intercept's first, if the residual variance were 1."""
+        at_origin = self.root @ self.mean
+        return np.sqrt(np.append(1 / self.n + at_origin @ at_origin, (self.root**2).sum(axis=0)))
+
+    def centred(self, x: Pixels) -> Array:
+        """The model's own columns."""
+        columns = np.divide(x.stored.take(self.kept, axis=1), x.scale, dtype=float)
+        columns -= self.mean
+        return np.asarray(columns)
+
+    def leverage(self, x: Pixels, n_jobs: int | None = None) -> Array:
+        """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
+
+        def squared_lengths(rows: slice) -> Array:
+            whitened = times_lower(self.root, self.centred(x[rows]))
+            return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+
+        lengths: Array = np.concatenate(list(map_blocks(squared_lengths, x, n_jobs)))
+        return 1 / self.n + lengths
+
+
+def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) -> LeastSquares:
+    """Fit on the candidate columns, less those that are redundant."""
+    n, xx = len(products.x), products.xx[np.ix_(candidates, candidates)]
+    xx[np.diag_indices_from(xx)] += ridge
+    independent, root = _inverse_root(xx, n * products.x_mean[candidates] ** 2)
+    kept = candidates[independent]
+
+    explained = root @ products.xy[kept]
+    if (xx.diagonal()[independent] * (root**2).sum(axis=0) > MAX_INFLATION).any():
+        root, explained = _refined(products, kept, root, ridge)
+    weights = np.zeros(products.xy.T.shape)
+    weights[:, kept] = explained.T @ root
+    rss = products.yy - (explained**2).sum(axis=0) - ridge * (weights**2).sum(axis=1)
+    if (rss < 1e-6 * products.yy).any():  # the subtraction has cancelled too many digits
+        rss = sum(
+            (
+                (products.y[r] - products.y_mean - (products.x[r] - products.x_mean) @ weights.T)
+                ** 2
+            ).sum(0)
+            for r in row_blocks(n)
+        )
+    # The floor makes an exact fit's rounding errors insignificant, as they should be.
+    rss = np.maximum(rss, 1e-20 * products.yy + np.finfo(float).tiny)
+    intercepts = products.y_mean - weights @ products.x_mean
+    aliased, mean = candidates[~independent], products.x_mean[kept]
+    return LeastSquares(n, kept, aliased, mean, root, weights, intercepts, rss)
+
+
+def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
+    """The inverse of the Cholesky factor of `xx`, skipping the redundant columns.
+
+    Columns keep their order, as in R's `lm`: of two equal pixels the first stays. Library
+    routines pivot to the largest column instead, and so would drop other pixels.
+    """
+    independent, norms = np.zeros(len(xx), dtype=bool), np.sqrt(xx.diagonal())
+    root, rank = np.zeros(xx.shape), 0
+    for panel in row_blocks(len(xx), 64):
+        # Each row of `contrast` is one of the panel's columns, less its regression on those kept.
+        before, own = np.flatnonzero(independent), np.arange(len(xx))[panel]
+        projection = times_lower(root[:rank, :rank], xx[panel].take(before, axis=1))
+        contrast = np.hstack([-projection @ root[:rank, :rank], np.eye(len(own))])
+        left, columns = xx[panel, panel] - projection @ projection.T, np.append(before, own)
+        sizes, limits = norms[columns], 1e-14 * (norms[own] ** 2 + mean_squares[own])
+        for i, j in enumerate(own):
+            # R's rule (under 1e-7 of the column's length), or no more than rounding could leave.
+            if left[i, i] > max(limits[i], 8 * EPSILON * (np.abs(contrast[i]) @ sizes) ** 2):
+                independent[j], length = True, np.sqrt(left[i, i])
+                contrast[i] /= length
+                pull = left[i + 1 :, i, None] / length
+                contrast[i + 1 :] -= pull * contrast[i]
+                left[i + 1 :, i + 1 :] -= pull * pull.T
+        rows = contrast[np.ix_(independent[own], independent[columns])]
+        root[rank : rank + len(rows), : rank + len(rows)] = rows
+        rank += len(rows)
+    return independent, root[:rank, :rank].copy()
+
+
+def _refined(
+    products: CrossProducts, kept: Array, root: Array, ridge: float
+) -> tuple[Array, Array]:
+    """A second pass, which gives the accuracy of QR (the method known as CholeskyQR2).
+
+    The columns that `root` makes are nearly orthonormal, so their own products lose nothing.
+    """
+    zz, zy = ridge * root @ root.T, np.zeros(products.xy[kept].shape)
+    for rows in row_blocks(len(products.x)):
+        z = times_lower(root, products.x[rows].scaled(kept) - products.x_mean[kept])
+        zz += z.T @ z
+        zy += z.T @ (products.y[rows] - products.y_mean)
+    correction, _ = lapack.dtrtri(np.linalg.cholesky(zz), lower=True)
+    return correction @ root, correction @ zy
+
+
+def times_lower(lower: Array, block: Array) -> Array:
+    """`block @ lower.T` for a lower triangular matrix, in strips that skip most of its zeros."""
+    product = np.empty((len(lower), len(block)))
+    for start in range(0, len(lower), 96):
+        end = start + 96
+        np.matmul(lower[start:end, :end], block.T[:end], out=product[start:end])
+    return product.T
+
+
+def two_sided_p(t: Array, df: int | Array) -> Array:
+    return np.asarray(2 * stdtr(df, -np.abs(t)))

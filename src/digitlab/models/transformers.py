@@ -1,0 +1,79 @@
+"""scikit-learn transformers of square images, one to a row. None learns anything from its rows."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from digitlab import transforms
+from digitlab.arrays import Array, Pixels
+from digitlab.errors import FitError
+from digitlab.models.linear import check_number, checked
+
+
+class ImageTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._images(X, reset=True)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        changed = self._apply(self._images(X, reset=False))
+        return changed if isinstance(X, Pixels) else changed.scaled()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        width = self._apply(Pixels(np.zeros((1, self.n_features_in_)))).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
+
+    def _images(self, X: Any, reset: bool) -> Pixels:
+        x = checked(self, X, reset=reset)
+        if x.side**2 != x.shape[1]:
+            raise FitError(f"each row must be a square image, which {x.shape[1]} pixels are not.")
+        if x.stored.min() < 0:
+            raise FitError("pixels must not be negative: 0 is the background.")
+        return x
+
+    def _apply(self, x: Pixels) -> Pixels:
+        raise NotImplementedError
+
+
+class Transpose(ImageTransformer):
+    """Swap each image's rows and columns."""
+
+    def _apply(self, x: Pixels) -> Pixels:
+        return transforms.transpose(x)
+
+
+class Deskew(ImageTransformer):
+    """Shear each image upright, and move its centre of mass to the middle."""
+
+    def __init__(self, n_jobs: int | None = None):
+        self.n_jobs = n_jobs
+
+    def _apply(self, x: Pixels) -> Pixels:
+        return transforms.deskew(x, self.n_jobs)
+
+
+class BlockPool(ImageTransformer):
+    """Turn each block of pixels into 1 if any is above `threshold` / 255, and else into 0.
+
+    With no `block_size`, it takes the one that gives nearest to seven blocks a side.
+    """
+
+    def __init__(self, block_size: int | None = None, threshold: int = 127):
+        self.block_size, self.threshold = block_size, threshold
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        check_number(self.threshold, "threshold", 0, 255, "left")
+        side = self._images(X, reset=True).side
+        self.block_size_ = max(1, round(side / 7)) if self.block_size is None else self.block_size
+        if not 1 <= self.block_size_ < side:
+            raise FitError(
+                f"block_size must be 1 or more, and below the images' side of {side}, "
+                f"not {self.block_size}."
+            )
+        return self
+
+    def _apply(self, x: Pixels) -> Pixels:
+        if x.stored.max() > x.scale * (1 + 1e-6):
+            raise FitError("pixels must run from 0 to 1. Divide them by the value of full ink.")
+        return transforms.pool(x, self.block_size_, self.threshold)

@@ -1,0 +1,125 @@
+// Draw a digit: the multinomial model, run on a drawing or a test image.
+{
+  const { root, numbers, find, unpack, ink, signed, paint } = explorer("draw");
+  const { side, box, names, intercepts } = numbers;
+  const size = side * side;
+  const weights = unpack(numbers.weights, Float32Array);
+  const pad = find(".pad");
+  const pen = pad.getContext("2d");
+  let strokes = [];
+
+  const sum = (values) => values.reduce((a, b) => a + b, 0);
+  const row = (i) => Math.floor(i / side);
+  const column = (i) => i % side;
+  const mean = (image, of) => sum(image.map((value, i) => value * of(i))) / sum(image);
+  const at = (image, r, c) => (r >= 0 && r < side && c >= 0 && c < side ? image[r * side + c] : 0);
+
+  function trace(context, width) {
+    Object.assign(context, { lineWidth: width, lineCap: "round", lineJoin: "round" });
+    context.beginPath();
+    for (const stroke of strokes) {
+      context.moveTo(stroke[0][0] - 0.01, stroke[0][1]); // so that a tap leaves a dot
+      for (const [x, y] of stroke) context.lineTo(x, y);
+    }
+    context.stroke();
+  }
+
+  // As MNIST was made: fit the ink to the box, keeping its shape, then centre it by mass.
+  // The strokes are drawn again at MNIST's pen width, so a small drawing is not a fat one.
+  function normalised() {
+    const ends = [0, 1].map((axis) => {
+      const values = strokes.flat().map((point) => point[axis]);
+      return [Math.min(...values), Math.max(...values)];
+    });
+    const width = box / 8;
+    const scale = (box - width) / Math.max(...ends.map(([low, high]) => high - low), pad.width / 20);
+    const context = new OffscreenCanvas(side, side).getContext("2d");
+    context.translate(side / 2, side / 2);
+    context.scale(scale, scale);
+    context.translate(-sum(ends[0]) / 2, -sum(ends[1]) / 2);
+    trace(context, width / scale);
+    const { data } = context.getImageData(0, 0, side, side);
+    const image = Array.from({ length: size }, (_, i) => data[4 * i + 3] / 255);
+    const [down, across] = [row, column].map((of) => Math.round(mean(image, of) - side / 2));
+    const centred = image.map((_, i) => at(image, row(i) + down, column(i) + across));
+    return numbers.deskew ? deskewed(centred) : centred;
+  }
+
+  // The same as `deskew` in transforms.py.
+  function deskewed(image) {
+    const [down, across] = [row, column].map((of) => mean(image, of));
+    const spread = mean(image, (i) => (row(i) - down) ** 2);
+    const slant = spread > 1e-9 ? mean(image, (i) => (row(i) - down) * column(i)) / spread : 0;
+    const between = (place, value) => {
+      const whole = Math.floor(place);
+      return value(whole) + (place - whole) * (value(whole + 1) - value(whole));
+    };
+    return image.map((_, i) => {
+      const sheared = (r) => between(column(i) + across - side / 2 + slant * (r - down), (c) => at(image, r, c));
+      return Math.round(255 * between(row(i) + down - side / 2, sheared)) / 255;
+    });
+  }
+
+  function classify(image) {
+    const pulls = names.map((_, c) => image.map((value, i) => value * weights[c * size + i]));
+    const scores = pulls.map((pull, c) => sum(pull) + intercepts[c]);
+    const winner = scores.indexOf(Math.max(...scores));
+    const odds = scores.map((score) => Math.exp(score - scores[winner]));
+    return { winner, pull: pulls[winner], probabilities: odds.map((value) => value / sum(odds)) };
+  }
+
+  function show(image, note = "") {
+    const blank = Array(size).fill(0);
+    const { winner, pull, probabilities } = image ? classify(image) : { pull: blank };
+    const limit = Math.max(...pull.map(Math.abs)) || 1;
+    paint(find(".input"), image ?? blank, ink);
+    paint(find(".evidence"), pull, (value) => signed(value / limit));
+    find("[role=status]").textContent = image ? `Predicted: ${names[winner]}${note}` : "Nothing drawn yet";
+    root.querySelectorAll(".odds li").forEach((item, c) => {
+      const p = probabilities?.[c] ?? 0;
+      item.dataset.probability = p;
+      item.classList.toggle("winner", c === winner);
+      item.children[1].style.width = `${100 * p}%`;
+      item.children[2].textContent = image ? `${(100 * p).toFixed(1)}%` : "";
+    });
+  }
+
+  function redraw() {
+    pen.clearRect(0, 0, pad.width, pad.height);
+    trace(pen, pad.width / 16);
+    show(strokes.length ? normalised() : null);
+  }
+
+  function extend(event) {
+    const scale = pad.width / pad.clientWidth;
+    strokes.at(-1).push([event.offsetX * scale, event.offsetY * scale]);
+    redraw();
+  }
+
+  function clear() {
+    strokes = [];
+    redraw();
+  }
+
+  pad.addEventListener("pointerdown", (event) => {
+    pad.setPointerCapture(event.pointerId);
+    strokes.push([]);
+    extend(event);
+  });
+  pad.addEventListener("pointermove", (event) => pad.hasPointerCapture(event.pointerId) && extend(event));
+  find(".clear").addEventListener("click", clear);
+
+  const images = unpack(numbers.images, Float32Array);
+  numbers.rows.forEach((id, i) => {
+    const image = Array.from(images.subarray(i * size, (i + 1) * size));
+    const truth = names[numbers.truth[i]];
+    const button = find(".picks").appendChild(document.createElement("button"));
+    Object.assign(button, { type: "button", value: id, ariaLabel: `Row ${id}, true class ${truth}` });
+    button.append(paint(document.createElement("canvas"), image, ink));
+    button.addEventListener("click", () => {
+      clear();
+      show(image, ` (true: ${truth})`);
+    });
+  });
+  find(".picks button").click();
+}

@@ -1,0 +1,59 @@
+"""What a notebook puts on its page. It all travels in cell outputs: a notebook writes no files.
+
+Sentences and captions may hold a user's text only as `words.name` escapes it.
+"""
+
+import base64
+import html
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from IPython.display import publish_display_data
+from markupsafe import Markup
+
+from digitlab.errors import DigitlabError
+from digitlab.page import tables
+from digitlab.page.svg import to_panel
+
+
+def say(*sentences: str) -> None:
+    """A paragraph of Markdown."""
+    emit({"text/markdown": " ".join(filter(None, sentences))})
+
+
+def figure(*panels: Any, caption: str, csv: Mapping[str, pd.DataFrame] | None = None) -> None:
+    """Axes, figures or galleries over a caption, with numbers to download by the names in `csv`."""
+    parts = (panel if isinstance(panel, Markup) else to_panel(panel) for panel in panels)
+    body = Markup('<div class="panels">{}</div>').format(Markup().join(parts))
+    _captioned("Figure", "{body}{caption}", body, caption, csv or {})
+
+
+def table(frame: pd.DataFrame, name: str, caption: str) -> None:
+    """A table under a caption, for download as `name`.csv."""
+    body = tables.to_html(pd.DataFrame(frame), name.replace("_", " "))
+    _captioned("Table", "{caption}{body}", body, caption, {name: frame})
+
+
+def attach(path: str, content: bytes) -> None:
+    """A file for the build to write beside the page."""
+    emit({}, files={path: base64.b64encode(content).decode()})
+
+
+def emit(content: dict[str, Any], **for_build: Any) -> None:
+    """Send an output, with a note for the build in its metadata."""
+    publish_display_data(content or {"text/plain": ""}, {"digitlab": for_build})  # type: ignore[no-untyped-call]
+
+
+def _captioned(
+    kind: str, order: str, body: Markup, caption: str, csv: Mapping[str, pd.DataFrame]
+) -> None:
+    # The build numbers the label and links the tables, as only it knows their order and place.
+    label = Markup("<figcaption><b>{}.</b> {}</figcaption>").format(kind, html.unescape(caption))
+    content = Markup(f'<figure class="digitlab">{order}</figure>').format(body=body, caption=label)
+    for name in csv:
+        if not re.fullmatch(r"\w[\w .-]*", name):
+            raise DigitlabError(f"{name!r} cannot name a CSV file. Use letters, digits and _.")
+    files = {name: tables.to_csv(pd.DataFrame(frame)) for name, frame in csv.items()}
+    emit({"text/html": str(content)}, kind=kind, tables=files)

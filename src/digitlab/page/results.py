@@ -1,0 +1,85 @@
+"""A section's results file, with what the index and `digitlab predict` need from it."""
+
+import html
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_jsonable_python
+from sklearn.pipeline import Pipeline
+
+from digitlab import saved
+from digitlab.checksums import checksum
+from digitlab.data.images import Images
+from digitlab.models.linear import as_linear
+from digitlab.models.metrics import Proportion
+from digitlab.page import output, pictures
+
+SAMPLES = 8  # of each class, on the index
+
+
+def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: Any) -> None:
+    """Hand over the sentence that sums the section up, and any results for its results file.
+
+    Given the training and held-out images first, the index describes them. `thumbnail` is a square
+    image's signed values, or the address of a picture.
+    """
+    if parts and isinstance(parts[-1], str):
+        *rest, headline = parts
+        parts = tuple(rest)
+    if parts:
+        train, held_out = parts
+        results |= {"n_train": len(train), f"n_{held_out.role}": len(held_out)}
+        results["data"] = _describe(train, held_out)
+    if thumbnail is not None:
+        results["thumbnail"] = (
+            thumbnail if isinstance(thumbnail, str) else pictures.signed(thumbnail)
+        )
+    output.emit({}, results=_plain(results | {"headline": html.unescape(headline)}))
+
+
+def classifier(
+    key: str, title: str, model: Any, held_out: Images, accuracy: Proportion
+) -> dict[str, Any]:
+    """Save a linear classifier for `predict --model key`, and describe it for the index."""
+    output.attach(f"models/{key}.npz", saved.to_bytes(model, held_out))
+    return {
+        "model": key,
+        "title": title,
+        "accuracy": accuracy.value,
+        "error": 1 - accuracy.value,
+        "interval": accuracy.interval,
+        "n_parameters": as_linear(
+            model[-1] if isinstance(model, Pipeline) else model
+        ).n_parameters_,
+        "rows": f"{len(held_out):,} {held_out.role} rows",
+        "rows_checksum": checksum(held_out.reading.checksum.encode() + held_out.rows.tobytes()),
+    }
+
+
+def _describe(train: Images, held_out: Images) -> dict[str, Any]:
+    whole = Images(train.source, np.arange(len(train.source.labels)), train.names)
+    firsts = whole.first_of_each(SAMPLES)
+    # A rare class's strip is filled out with blanks, so that all are drawn at one size.
+    strips = (
+        firsts.X[firsts.y == label].reshape(-1, whole.side, whole.side) for label in whole.classes
+    )
+    filled = (np.pad(strip, ((0, SAMPLES - len(strip)), (0, 0), (0, 0))) for strip in strips)
+    return asdict(whole.reading) | {
+        "is_mnist": whole.is_mnist,
+        "summary": str(whole),
+        "classes": whole.classes,
+        "class_names": list(whole.names.values()),
+        "class_counts": whole.class_counts,
+        "split_counts": {"training": train.class_counts, held_out.role: held_out.class_counts},
+        "samples": [pictures.ink(np.hstack(list(strip))) for strip in filled],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """As strict JSON, which has null for NaN."""
+
+    def unpacked(other: Any) -> Any:
+        return other.tolist() if hasattr(other, "tolist") else other.to_dict("list")
+
+    return to_jsonable_python(value, inf_nan_mode="null", fallback=unpacked)

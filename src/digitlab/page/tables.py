@@ -1,0 +1,69 @@
+"""Tables as data frames, and as HTML. A column whose name ends in (%) holds percentages."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from digitlab.arrays import Array
+from digitlab.models.metrics import Proportion
+from digitlab.page.words import number
+
+
+def accuracy_columns(share: Proportion, name: str = "Accuracy") -> dict[str, float]:
+    low, high = share.interval
+    return {f"{name} (%)": 100 * share.value, "Low (%)": 100 * low, "High (%)": 100 * high}
+
+
+def accuracies(scored: Mapping[str, Proportion]) -> pd.DataFrame:
+    """A line for each model and set of rows, with its 95% interval."""
+    rows = [{"Images": s.n, "Correct": s.count, **accuracy_columns(s)} for s in scored.values()]
+    return pd.DataFrame(rows, pd.Index(list(scored), name="Model and rows"))
+
+
+def confusion(counts: Array, names: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(counts, pd.Index(names, name="true \\ predicted"), names)
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """At full precision. Text that a spreadsheet would run as a formula gets a ' in front."""
+
+    def as_text(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if risky and not cell[1:].isdigit() else cell
+
+    safe = frame.map(as_text).rename(index=as_text, columns=as_text)
+    return str(safe.to_csv(lineterminator="\n"))
+
+
+def to_html(frame: pd.DataFrame, label: str) -> Markup:
+    """A wide or long table scrolls within its box, by keyboard too, so that the page never does."""
+    columns = [[_cell(value, name) for value in column] for name, column in frame.items()]
+    body = Markup().join(
+        Markup('<tr><th scope="row">{}</th>{}</tr>').format(row, Markup().join(cells))
+        for row, *cells in zip(frame.index, *columns, strict=True)
+    )
+    names = frame.index.name or "", *frame.columns
+    head = Markup().join(Markup('<th scope="col">{}</th>').format(name) for name in names)
+    return Markup(
+        '<div class="scroll{}" tabindex="0" role="group" aria-label="{}">'
+        "<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>"
+    ).format(" long" * (len(frame) > 20), label, head, body)
+
+
+def _cell(value: Any, column: object) -> Markup:
+    if value is None or value is pd.NA or value != value:
+        text = "–"
+    elif isinstance(value, bool) or not isinstance(value, int | float | np.number):
+        text = str(value)
+    elif isinstance(value, int | np.integer):
+        text = f"{value:,}"
+    elif str(column).endswith("(%)"):
+        text = "100" if value == 100 else f"{99.99 if 99.99 < value < 100 else value:.2f}"
+    elif str(column).endswith("p-value"):
+        text = "< 0.001" if value < 0.001 else f"{value:.3f}"
+    else:
+        text = number(float(value))
+    return Markup("<td>{}</td>").format(text)

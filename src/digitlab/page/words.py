@@ -1,0 +1,93 @@
+"""Numbers and names as they stand in a sentence."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from math import floor, log10
+from typing import Any
+
+import numpy as np
+
+from digitlab.data.images import Images
+from digitlab.models.metrics import Proportion
+
+
+def name(images: Images, label: Any) -> str:
+    """A class in running text. A user's punctuation becomes entities, so it is never markup."""
+    if (text := images.names[label]) == str(label) and not isinstance(label, str):
+        return f"{'digit' if images.is_mnist else 'class'} {label}"
+    return "“" + re.sub(r"[^\w ]|_", lambda m: f"&#{ord(m[0])};", text) + "”"
+
+
+def pair_name(images: Images, a: Any, b: Any) -> str:
+    return f"{name(images, a)} against {name(images, b)}"
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Never rounds to all or nothing a share that is neither."""
+    if share != share:
+        return "undefined"
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{share:.{digits}%}"
+
+
+def estimate(share: Proportion, digits: int = 1) -> str:
+    low, high = (percent(end, digits) for end in share.interval)
+    return f"{percent(share.value, digits)} (95% interval {low} to {high})"
+
+
+def number(value: float) -> str:
+    """Three significant digits, or more if it would seem to be 1, with a true minus sign."""
+    if 0.999 < value < 1 - 1e-9:
+        return f"{value:.{1 - floor(log10(1 - value))}f}"
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    return text.replace("-", "−") if value else "0"
+
+
+def p_value(p: float) -> str:
+    return ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def count(n: int, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{n:,} {noun if n == 1 else plural}"
+
+
+def listing(items: Iterable[str]) -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def span(images: Images, shares: Any) -> str:
+    """A share of each class, from lowest to highest, to follow its name: "Recall ..."."""
+    low, high = np.min(shares), np.max(shares)
+    digits = next((d for d in (1, 2, 3) if percent(low, d) != percent(high, d)), None)
+    if digits is None:
+        return f"is {percent(low)} for every class"
+    worst, best = (images.classes[end(shares)] for end in (np.argmin, np.argmax))
+    return (
+        f"runs from {percent(low, digits)} for {name(images, worst)} "
+        f"to {percent(high, digits)} for {name(images, best)}"
+    )
+
+
+def versus(first: Proportion, second: Proportion, digits: int = 1) -> str:
+    """How one accuracy stands to another, to follow "which is".
+
+    The gap is that between the two as they are printed with `digits`, so that a reader's sum works.
+    """
+    if first.value == second.value:
+        return "the same as"
+    a, b = (Decimal(percent(share.value, digits)[:-1]) for share in (first, second))
+    gap = abs(a - b) or f"less than {10**-digits:g}"
+    return f"{gap} percentage points {'above' if first.value > second.value else 'below'}"
+
+
+def agreement(library: str, what: str, ours: Any, theirs: Any) -> str:
+    """How near our estimator came to the library's call, on the small sample."""
+    gap = np.nanmax(np.abs(np.asarray(ours, dtype=float) - np.asarray(theirs, dtype=float)))
+    places = min(12, floor(-log10(gap))) if gap > 0 else 12
+    if places < 2:
+        return f"On this sample, {library}’s {what} differ from ours by up to {number(gap)}."
+    return f"On this sample, {library}’s {what} agree with ours to {places} decimal places."

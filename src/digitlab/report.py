@@ -1,0 +1,175 @@
+"""A build from start to end: plan, run what is stale, render, publish."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from digitlab.checksums import checksum, digest
+from digitlab.data.sources import locate
+from digitlab.errors import DigitlabError, unknown
+from digitlab.runner.fingerprint import article_digest
+from digitlab.runner.folder import Folder, Record
+from digitlab.runner.params import Params
+from digitlab.runner.plan import Job, Planner, digits_in
+from digitlab.runner.project import Section, find_sections, params_folder
+from digitlab.runner.workspace import Finished, Workspace, private_note, write_note
+from digitlab.site.pages import Page, article_within, render_site
+
+if TYPE_CHECKING:
+    from digitlab.runner.kernels import Kernels
+
+# Heavy imports are put off so that a build with nothing to run never pays for them,
+# and so that they are made while the kernels' libraries load on another core.
+
+
+class Builder:
+    """Builds into one folder, as often as it is asked, with the same libraries imported."""
+
+    def __init__(self, out: Path, cores: int, at_once: int, tell: Callable[[str], None]) -> None:
+        """`at_once` sections run side by side, and each may use all `cores` that are free."""
+        self.out, self.cores, self.at_once, self.tell = out, cores, at_once, tell
+        self.inputs: set[Path] = set()  # the files outside params/ and notebooks/ that builds used
+        self._kernels: Kernels | None = None
+
+    def build(
+        self,
+        names: Sequence[str],
+        assignments: Sequence[str],
+        force: bool = False,
+        every_digit: bool = False,
+    ) -> int:
+        """Bring the named sections (default: all) up to date, and return how many were not."""
+        sections = find_sections()
+        known = [s.name for s in sections if "k" in s.keys or not every_digit]
+        for name in names:
+            if name not in known:
+                raise DigitlabError(unknown("section", name, known))
+        planner = Planner(sections, Params(params_folder(), sections, assignments, names), self.out)
+        jobs, folder = planner.main_jobs(), Folder(self.out, self.tell)
+        self.inputs |= {path for job in jobs for path in planner.data_files(job)}
+
+        with folder.locked():
+            self.workspace = Workspace(self.out)
+            self.workspace.create()
+            labels = self._labels(jobs) if every_digit else digits_in(folder.ledger.records)
+            jobs += planner.digit_jobs(labels)
+            records = {
+                job.key: record.model_copy(update={"current": _is_current(job, planner, folder)})
+                for job in jobs
+                if (record := folder.ledger.records.get(job.key))
+            }
+            stale = [
+                job
+                for job in jobs
+                if (job.k is not None) == every_digit and job.section.name in (names or known)
+                if force or job.key not in records or not records[job.key].current
+            ]
+            made, files = self._make(stale, planner, folder, force), {}
+            for job in stale:
+                own = {job.folder + path: content for path, content in made[job.key].files.items()}
+                records[job.key] = Record(
+                    fingerprint=job.fingerprint,
+                    files={path: checksum(content) for path, content in own.items()},
+                    reads=made[job.key].reads,
+                    data=job.data_digest,
+                )
+                files |= own
+            self.inputs |= {Path(name).absolute() for r in records.values() for name in r.reads}
+            pages = [self._page(job, records.get(job.key), files) for job in jobs]
+            folder.publish(files | render_site(pages), records)
+            self.workspace.trim()
+        return len(stale)
+
+    def kernels(self, sections: Sequence[Section]) -> "Kernels":
+        from digitlab.runner.kernels import Kernels
+
+        if self._kernels is None:
+            modules = {module for section in sections for module in section.modules}
+            for_page = {"cache": str(Workspace(self.out).data.absolute()), "n_jobs": self.cores}
+            self._kernels = Kernels(modules, Path("notebooks"), {"_digitlab_build": for_page})
+        return self._kernels
+
+    def close(self) -> None:
+        if self._kernels:
+            self._kernels.close()
+
+    def _labels(self, jobs: list[Job]) -> list[int]:
+        from digitlab.runner.data import read
+
+        job = next((job for job in jobs if "k" in job.choice.values and job.data_digest), None)
+        if job is None:
+            raise DigitlabError("no notebook has both `dataset` and `k` among its parameters.")
+        return read(job, self.workspace).classes
+
+    def _make(
+        self, jobs: list[Job], planner: Planner, folder: Folder, force: bool
+    ) -> dict[str, Finished]:
+        """Take from the store what is there, and run the rest."""
+        made: dict[str, Finished] = {}
+        remarks: dict[str, dict[str, None]] = {}
+        for job in jobs:
+            job.section.require_current()
+            page, index = f"{job.key}.html", f"{job.folder}index.html"
+            folder.refuse_foreign([page, index, job.results_path, job.notebook_path])
+            for remark in job.choice.remarks + job.section.untagged * [UNTAGGED]:
+                remarks.setdefault(remark, {})[job.section.name] = None
+            stored = None if force else self.workspace.find(job.fingerprint)
+            if stored and planner.are_unchanged(stored.reads):
+                made[job.key] = stored
+            if job.data_digest:  # for `predict`, as the report itself shows no absolute path
+                note = private_note(str(self.out.resolve()), job.data_digest)
+                write_note(note, str(locate(job.choice.settings.dataset).absolute()))
+        for remark, names in remarks.items():
+            self.tell(f"In {', '.join(names)}: {remark}.")
+        if not (jobs := [job for job in jobs if job.key not in made]):
+            return made
+
+        kernels = self.kernels([job.section for job in jobs])
+        from digitlab.runner.data import prepare
+
+        prepare(jobs, self.workspace, self.tell)
+        from digitlab.runner.sections import run_all
+
+        def render(job: Job, finished: Finished) -> None:
+            notebook = finished.files[job.notebook_path.removeprefix(job.folder)]
+            self._article(job, checksum(notebook), notebook)
+
+        return made | run_all(jobs, planner, kernels, self.workspace, self.at_once, render)
+
+    def _page(self, job: Job, record: Record | None, made: dict[str, bytes]) -> Page:
+        def intact(path: str) -> bytes | None:
+            with suppress(OSError):
+                content = made.get(path) or (self.out / path).read_bytes()
+                return content if record and checksum(content) == record.files[path] else None
+            return None
+
+        if record is None or (results := intact(job.results_path)) is None:
+            return Page(job)
+        notebook = intact(job.notebook_path) if record.current else None
+        article = self._article(job, record.files[job.notebook_path], notebook)
+        if article is None and (framed := self.out / f"{job.key}.html").is_file():
+            article = article_within(framed.read_text("utf-8", "replace"))
+        return Page(job) if article is None else Page.of(job, results, article, record.current)
+
+    def _article(self, job: Job, notebook_checksum: str, notebook: bytes | None) -> str | None:
+        """A page without its frame. Rendering needs nbconvert, so articles are kept too."""
+        key = digest(notebook_checksum, article_digest())
+        if stored := self.workspace.find(key):
+            return stored.files["article"].decode()
+        if notebook is None:
+            return None
+        from digitlab.site.article import render
+
+        article = render(job.key, notebook.decode(), self.tell)
+        self.workspace.keep(key, Finished({"article": article.encode()}, {}))
+        return article
+
+
+UNTAGGED = "k is assigned, but no cell has the tag `parameters`, so no setting can change it"
+
+
+def _is_current(job: Job, planner: Planner, folder: Folder) -> bool:
+    record = folder.ledger.records[job.key]
+    same = record.fingerprint == job.fingerprint and planner.are_unchanged(record.reads)
+    return same and not folder.damaged(record)

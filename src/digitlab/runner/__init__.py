@@ -1,0 +1,1 @@
+"""Runs notebooks: their settings, what is stale, kernels, and the files that builds keep."""

@@ -1,0 +1,130 @@
+"""Runs one notebook with papermill, and says in a line why if it fails."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+from papermill.translators import PythonTranslator
+
+from digitlab.errors import DigitlabError
+from digitlab.runner.kernels import Kernel, Kernels
+from digitlab.runner.plan import Job
+from digitlab.runner.reads import Stamp
+
+logging.getLogger("papermill").disabled = True  # its failures are reported here instead
+
+# A kernel that dies is noticed at once. A time limit would only fail a build that was paused.
+NEVER = 10**6
+OWN_ERRORS = "DigitlabError", "SettingError", "FitError"
+
+
+class Manager(AsyncKernelManager):
+    """Presents a kernel that is already running to papermill."""
+
+    has_kernel = True
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__(connection_file=kernel.connection_file())
+        self.load_connection_file()
+        self.running, self.connection = kernel, super().client()
+
+    def client(self, **_: Any) -> Any:
+        return self.connection
+
+    async def _async_is_alive(self) -> bool:
+        return self.running.is_alive()
+
+    is_alive = _async_is_alive
+
+
+def execute(
+    job: Job, kernels: Kernels, failures: Path, advance: Callable[[float], None]
+) -> tuple[Any, tuple[dict[str, Stamp], set[str]]]:
+    """The executed notebook, and the files that it read and wrote.
+
+    If it fails, what did run is saved in the folder `failures`.
+    """
+    notebook: Any = nbformat.reads(job.section.text, as_version=4)  # type: ignore[no-untyped-call]
+    n_cells, reached, cause = len(notebook.cells), 0, None
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+    running = [notebook]
+
+    def on_cell_start(cell: NotebookNode, **_: Any) -> None:
+        nonlocal reached
+        reached += "injected-parameters" not in cell.metadata.get("tags", [])
+        advance(reached / n_cells)
+
+    kernel = manager = None
+    try:
+        manager = Manager(kernel := kernels.take())
+        with suppress(papermill.PapermillExecutionError):
+            papermill.execute_notebook(
+                notebook,
+                None,
+                job.choice.injected,
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                start_timeout=NEVER,
+                iopub_timeout=NEVER,
+                km=manager,
+                on_notebook_start=lambda notebook: running.append(notebook),
+                on_cell_start=on_cell_start,
+            )
+        used = kernel.files_used()
+    except Exception as error:
+        died = isinstance(error, EOFError | ConnectionError) or (manager and kernel and not kernel.is_alive())
+        cause = "the kernel died. Was it killed, or out of memory?" if died else str(error)
+    finally:
+        if manager:
+            manager.connection.stop_channels()
+        if kernel:
+            kernel.stop()
+
+    # The outputs decide, as papermill takes sys.exit(0) in a cell for success.
+    notebook = _tidied(running[-1], job)
+    if (cause := _first_error(notebook, job) or cause) is None:
+        return notebook, used
+    partial = failures / f"{job.key.replace('/', '-')}.ipynb"
+    failures.mkdir(exist_ok=True)
+    nbformat.write(notebook, partial)  # type: ignore[no-untyped-call]
+    raise DigitlabError(
+        f"{job.key} failed in cell {reached}: {cause}\nThe partly executed notebook is {partial}"
+    )
+
+
+def _first_error(notebook: Any, job: Job) -> str | None:
+    cells = (c for c in notebook.cells if "raises-exception" not in c.metadata.get("tags", []))
+    for output in (output for cell in cells for output in cell.get("outputs", [])):
+        if output.output_type == "error":
+            message = output.evalue.strip().partition("\n")[0][:400]
+            if output.ename not in OWN_ERRORS:
+                return f"{output.ename}: {message}"
+            given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it
+            return f"{given.origin}: {message}" if given else str(message)
+    return None
+
+
+def _tidied(notebook: Any, job: Job) -> Any:
+    """Without what differs from run to run, or tells of this machine."""
+    notebook.metadata.pop("papermill", None)
+    notebook.cells = [
+        c for c in notebook.cells if "papermill-error-cell-tag" not in c.metadata.get("tags", [])
+    ]
+    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # which gave cells their ids
+    for i, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{i}"
+        for key in "papermill", "execution":
+            cell.metadata.pop(key, None)
+        if "injected-parameters" in cell.metadata.get("tags", []):
+            public = {key: job.public_settings[key] for key in job.choice.injected}
+            cell.source = PythonTranslator.codify(public)
+    return notebook

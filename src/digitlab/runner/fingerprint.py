@@ -1,0 +1,39 @@
+"""Checksums of the code that sections are run and rendered by."""
+
+import platform
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from digitlab import __version__
+from digitlab.checksums import digest, file_digest
+from digitlab.runner.project import PACKAGE
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of Python, this package and the libraries that it requires."""
+    required = [line for line in metadata.requires("digitlab") or [] if "extra ==" not in line]
+    names = [re.split(r"[^\w-]", line)[0] for line in required]
+    own = {"digitlab": __version__, "Python": platform.python_version()}
+    return own | {name: metadata.version(name) for name in names}
+
+
+@cache
+def code_digest() -> str:
+    """What results depend on. The code in site/ only renders them."""
+    return _of(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE / "site")
+
+
+@cache
+def article_digest() -> str:
+    """What turns an executed notebook into an article."""
+    patterns = "site/*.py", "site/templates/article.*", "page/explorers/*.j[s2]"
+    return _of(path for pattern in patterns for path in PACKAGE.glob(pattern))
+
+
+def _of(files: Iterable[Path]) -> str:
+    named = sorted((path.relative_to(PACKAGE).as_posix(), file_digest(path)) for path in files)
+    return digest(versions(), named)

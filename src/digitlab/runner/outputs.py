@@ -1,0 +1,70 @@
+"""From an executed notebook to a section's files: its results, tables, models and itself."""
+
+import base64
+import json
+import mimetypes
+import re
+from collections.abc import Callable
+from html import unescape
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import mistune
+import nbformat
+from nbconvert.preprocessors.coalescestreams import CoalesceStreamsPreprocessor
+
+from digitlab.errors import DigitlabError
+from digitlab.runner.plan import Job
+
+# An image in HTML that is neither on the web nor held within its address.
+LOCAL_IMAGE = re.compile(r"""(<img\b[^>]*?\bsrc=)(["'])(?!data:|https?:|//)(.*?)\2""", re.I)
+
+
+def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
+    """By path from the folder of the section's page."""
+    name, files = job.section.name, {}
+    results: dict[str, Any] = {"settings": job.public_settings}
+    CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
+    for cell in notebook.cells:
+        for output in list(cell.get("outputs", [])):
+            note = output.get("metadata", {}).get("digitlab", {})
+            results |= note.get("results", {})
+            files |= {path: base64.b64decode(text) for path, text in note.get("files", {}).items()}
+            if "tables" in note:
+                tables = {f"tables/{name}/{key}.csv": text for key, text in note["tables"].items()}
+                files |= {path: text.encode() for path, text in tables.items()}
+                note["tables"] = list(tables)
+            # Warnings and tracebacks hold paths on this machine, so they are not published.
+            if is_warning := output.get("name") == "stderr":
+                warn(
+                    f"{job.key}: "
+                    + re.sub(r"^\S*\d+\.py:\d+: ", "", output.text.strip(), flags=re.M)
+                )
+            if output.output_type == "error":
+                output.traceback = [f"{output.ename}: {output.evalue}"]
+            if is_warning or "results" in note or "files" in note:
+                cell.outputs.remove(output)
+    return files | {
+        f"results/{name}.json": (json.dumps(results, indent=1, allow_nan=False) + "\n").encode(),
+        f"notebooks/{name}.ipynb": nbformat.writes(notebook).encode(),  # type: ignore[no-untyped-call]
+    }
+
+
+def attach_images(job: Job, notebook: Any) -> list[Path]:
+    """Copy into the notebook each picture file that its Markdown shows, and return them."""
+    paths = []
+    for cell in notebook.cells:
+        if cell.cell_type != "markdown" or not re.search(r"!\[|<img", cell.source, re.I):
+            continue
+        for *_, address in LOCAL_IMAGE.findall(str(mistune.html(cell.source))):
+            if not (name := unquote(unescape(address))).startswith("attachment:"):
+                path, kind = job.section.path.parent / name, mimetypes.guess_type(name)[0] or ""
+                if not path.is_file() or not kind.startswith("image/"):
+                    raise DigitlabError(
+                        f"{job.section.path}: it shows {name}, but {path} is no picture."
+                    )
+                content = base64.b64encode(path.read_bytes()).decode()
+                cell.setdefault("attachments", {})[name] = {kind: content}
+                paths.append(path)
+    return paths

@@ -1,0 +1,97 @@
+"""The pages that a report can hold, each with its settings and the fingerprint of its inputs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from digitlab.checksums import digest
+from digitlab.data.sources import data_digest, files_of, public_name
+from digitlab.runner.fingerprint import code_digest
+from digitlab.runner.params import Choice, Params, blamed
+from digitlab.runner.project import Section
+from digitlab.runner.reads import Stamp, content_digest, stamp
+
+DIGIT_FOLDER = "digit-{}/"
+
+
+@dataclass(frozen=True)
+class Job:
+    section: Section
+    choice: Choice
+    k: int | None  # of its digit folder; None in the report's own folder
+    data_digest: str | None
+
+    @property
+    def folder(self) -> str:
+        return "" if self.k is None else DIGIT_FOLDER.format(self.k)
+
+    @property
+    def key(self) -> str:
+        return self.folder + self.section.name
+
+    @property
+    def results_path(self) -> str:
+        return f"{self.folder}results/{self.section.name}.json"
+
+    @property
+    def notebook_path(self) -> str:
+        return f"{self.folder}notebooks/{self.section.name}.ipynb"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        inputs = self.section.name, self.section.cells, self.choice.values, self.data_digest
+        return digest(*inputs, code_digest())
+
+    @property
+    def public_settings(self) -> dict[str, Any]:
+        values = self.choice.values
+        return values | ({"dataset": public_name(values["dataset"])} if self.data_digest else {})
+
+
+class Planner:
+    """Looks at each input once, however many sections have it."""
+
+    def __init__(self, sections: list[Section], params: Params, out: Path) -> None:
+        self.sections, self.params = sections, params
+        self.content_digest = cache(lambda name: content_digest(name, out))
+        self._data: dict[str, tuple[dict[Path, Stamp], str]] = {}
+
+    def main_jobs(self) -> list[Job]:
+        return [self._job(section, None) for section in self.sections]
+
+    def digit_jobs(self, labels: Iterable[int]) -> list[Job]:
+        own = self.params.own
+        uses_k = [s for s in self.sections if "k" in s.keys and "k" not in own[s.name]]
+        return [self._job(section, k) for k in labels for section in uses_k]
+
+    def are_unchanged(self, reads: Mapping[str, str | None]) -> bool:
+        return all(self.content_digest(name) == sha for name, sha in reads.items())
+
+    def data_has_changed(self, job: Job) -> bool:
+        """Since the job was planned."""
+        return any(stamp(path) != seen for path, seen in self.data_files(job).items())
+
+    def is_data(self, job: Job, name: str) -> bool:
+        """The job's fingerprint covers its data, by their bytes and not their place."""
+        return Path(name).absolute() in self.data_files(job)
+
+    def data_files(self, job: Job) -> dict[Path, Stamp]:
+        return self._data[job.choice.settings.dataset][0] if job.data_digest else {}
+
+    def _job(self, section: Section, k: int | None) -> Job:
+        choice = self.params.choose(section, k)
+        if "dataset" not in choice.injected or "dataset" in self.params.own[section.name]:
+            return Job(section, choice, k, None)
+        if (dataset := choice.settings.dataset) not in self._data:
+            with blamed(choice.given):
+                stamps = {path.absolute(): stamp(path) for path in files_of(choice.settings)}
+                self._data[dataset] = stamps, data_digest(choice.settings)
+        return Job(section, choice, k, self._data[dataset][1])
+
+
+def digits_in(keys: Iterable[str]) -> list[int]:
+    """The digit folders that these jobs' keys lie in."""
+    prefix, _, suffix = DIGIT_FOLDER.partition("{}")
+    return sorted({int(key[len(prefix) :].partition(suffix)[0]) for key in keys if suffix in key})

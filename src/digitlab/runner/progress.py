@@ -1,0 +1,33 @@
+"""Live bars on a terminal, and plain lines in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+
+class Display(Progress):
+    def __init__(self, total: int) -> None:
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        super().__init__(*columns, transient=True, disable=not sys.stdout.isatty())
+        self.total, self.n_done = total, 0
+
+    def stop(self) -> None:
+        if not self.disable:  # rich would print an empty line
+            super().stop()
+
+    def warn(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)  # rich puts it above the bars
+
+    @contextmanager
+    def following(self, name: str) -> Iterator[Callable[[float], None]]:
+        """Yields a function to call with the share of the section that is done."""
+        task, start = self.add_task(name, total=1), time.monotonic()
+        yield lambda share: self.update(task, completed=share)
+        self.remove_task(task)
+        with self._lock:
+            self.n_done += 1
+            line = f"[{self.n_done}/{self.total}] {name} ran in {time.monotonic() - start:.1f} s"
+        self.console.out(line, highlight=False)

@@ -1,0 +1,60 @@
+"""Runs stale sections side by side, longest first, and stops them all if one fails."""
+
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from digitlab.errors import DigitlabError
+from digitlab.runner.execute import execute
+from digitlab.runner.kernels import Kernels
+from digitlab.runner.outputs import attach_images, files_of
+from digitlab.runner.plan import Job, Planner
+from digitlab.runner.progress import Display
+from digitlab.runner.reads import named_files, stamp
+from digitlab.runner.signals import uninterrupted
+from digitlab.runner.workspace import Finished, Workspace
+
+
+def run_all(
+    jobs: list[Job],
+    planner: Planner,
+    kernels: Kernels,
+    workspace: Workspace,
+    at_once: int,
+    then: Callable[[Job, Finished], object],
+) -> dict[str, Finished]:
+    """What each job made, by its key. `then` is called as each ends, while the others run."""
+
+    def run(job: Job) -> Finished:
+        with display.following(job.key) as advance:
+            values = (v for key, v in job.choice.values.items() if key not in ("dataset", "labels"))
+            named = named_files([job.section.code, *(v for v in values if isinstance(v, str))])
+            notebook, (read, written) = execute(job, kernels, workspace.failed, advance)
+            read |= {name: seen for name, seen in named.items() if name not in written}
+            read |= {path.as_posix(): stamp(path) for path in attach_images(job, notebook)}
+            if planner.data_has_changed(job):
+                raise DigitlabError(f"{job.key}: its data changed while it ran. Build again.")
+            # A file that was saved while the section ran may have been read before or after.
+            reads = {
+                name: planner.content_digest(name) if stamp(Path(name)) == seen else "changed"
+                for name, seen in sorted(read.items())
+                if not planner.is_data(job, name)
+            }
+            finished = Finished(files_of(job, notebook, display.warn), reads)
+            then(job, finished)
+            workspace.keep(job.fingerprint, finished)
+            return finished
+
+    shutil.rmtree(workspace.failed, ignore_errors=True)
+    with Display(len(jobs)) as display:
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            order = sorted(jobs, key=lambda job: -job.section.cost)
+            futures = {pool.submit(run, job): job for job in order}
+            return {futures[future].key: future.result() for future in as_completed(futures)}
+        finally:
+            with uninterrupted():
+                pool.shutdown(wait=False, cancel_futures=True)
+                with kernels.stopped():
+                    pool.shutdown()

@@ -1,0 +1,90 @@
+"""Working files. They hold the user's data and paths, so none is kept in the report's folder."""
+
+import io
+import json
+import os
+import shutil
+import time
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from digitlab.checksums import digest
+from digitlab.runner.fingerprint import code_digest
+
+NAME = ".digitlab-cache"
+STORE_BYTES = DATA_BYTES = 300_000_000  # past which the least recently used files go
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What one run of a section made."""
+
+    files: dict[str, bytes]  # by path from the folder of its page
+    reads: dict[str, str | None]  # the checksum of each file or folder of the project that it read
+
+
+class Workspace:
+    """Everything in it can be made again, so a file that cannot be written or read is no fault."""
+
+    def __init__(self, out: Path) -> None:
+        self.root, self.opened = Path(NAME), time.time()
+        if Path.cwd().is_relative_to(out.resolve()) or not os.access(".", os.W_OK):
+            self.root = user_cache_path("digitlab") / digest(str(Path.cwd()))[:16]
+        self.data, self.failed = self.root / "data" / code_digest()[:16], self.root / "failed"
+
+    def create(self) -> None:
+        if not (self.root / ".gitignore").exists():
+            self.root.mkdir(parents=True, exist_ok=True)
+            (self.root / ".gitignore").write_bytes(b"*\n")
+
+    def remove(self) -> None:
+        for name in "data", "failed", "store":
+            shutil.rmtree(self.root / name, ignore_errors=True)
+        with suppress(OSError):
+            (self.root / ".gitignore").unlink()
+            self.root.rmdir()
+
+    def keep(self, key: str, finished: Finished) -> None:
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            archive.writestr("reads", json.dumps(finished.reads))
+            for path, file in finished.files.items():
+                archive.writestr(path, file)
+        with suppress(OSError):
+            (self.root / "store").mkdir(exist_ok=True)
+            (self.root / "store" / key).write_bytes(content.getvalue())
+
+    def find(self, key: str) -> Finished | None:
+        """An archive's own checksums show whether it is whole."""
+        path = self.root / "store" / key
+        with suppress(OSError, zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+            path.touch()
+            return Finished(files, json.loads(files.pop("reads")))
+        return None
+
+    def trim(self) -> None:
+        self._trim("store/*", STORE_BYTES, Path.unlink)
+        self._trim("data/*/*", DATA_BYTES, shutil.rmtree)
+
+    def _trim(self, pattern: str, room: int, delete: Callable[[Path], None]) -> None:
+        with suppress(OSError):
+            for path in sorted(self.root.glob(pattern), key=lambda path: -path.stat().st_mtime):
+                room -= sum(file.stat().st_size for file in (path, *path.glob("*")))
+                if room < 0 and path.stat().st_mtime < self.opened - 2:  # not in use now
+                    delete(path)
+
+
+def private_note(*subject: object) -> Path:
+    """A file in the user's own cache, for what must outlast a project and never be published."""
+    return user_cache_path("digitlab") / "notes" / digest(*subject)[:32]
+
+
+def write_note(note: Path, text: str = "") -> None:
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(os.fsencode(text))

@@ -1,0 +1,108 @@
+"""From an executed notebook to its article: the page without its frame."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from html import unescape
+from typing import Any
+from urllib.parse import unquote
+
+import nbformat
+from markupsafe import Markup
+from nbconvert.exporters.html import HTMLExporter
+from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
+
+from digitlab.errors import DigitlabError
+from digitlab.runner.outputs import LOCAL_IMAGE
+from digitlab.site.prose import to_html
+from digitlab.site.templating import TEMPLATES, environment
+
+# The forms that a page can show, best first.
+FORMS = (
+    "text/markdown",
+    "text/html",
+    "image/svg+xml",
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "text/latex",
+    "text/plain",
+)
+
+_one_at_a_time = threading.Lock()
+
+
+def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
+    notebook, _ = TagRemovePreprocessor(  # type: ignore[no-untyped-call]
+        remove_cell_tags={"remove-cell", "parameters", "injected-parameters"},
+        remove_input_tags={"remove-input"},
+        remove_all_outputs_tags={"remove-output"},
+    ).preprocess(nbformat.reads(executed, as_version=4), {})  # type: ignore[no-untyped-call]
+    numbers = Counter[str]()
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = list(filter(_is_for_readers, cell.outputs))
+        for output in cell.get("outputs", []):
+            note = output.get("metadata", {}).get("digitlab", {})
+            if kind := note.get("kind"):
+                numbers[kind] += 1
+                figure = output.data["text/html"]
+                output.data["text/html"] = _captioned(figure, kind, numbers[kind], note["tables"])
+            elif explorer := note.get("explorer"):
+                template = environment().get_template(f"{explorer}.html.j2")
+                output.data = {"text/html": template.render(name=explorer, **note)}
+            elif "data" in output and output.data.keys().isdisjoint(FORMS):
+                tell(
+                    f"In {name}: a page cannot show {', '.join(output.data)}, "
+                    "so it has a note there."
+                )
+    try:
+        with _one_at_a_time:
+            return _exporter().from_notebook_node(notebook)[0]
+    except DigitlabError as error:
+        raise DigitlabError(f"{name}: {error}") from None
+
+
+def _captioned(figure: str, kind: str, number: int, tables: list[str]) -> str:
+    link = Markup(' <a class="csv" href="{0}" download>{1}</a>')
+    links = "".join(link.format(path, path.rpartition("/")[2]) for path in tables)
+    figure = figure.replace(f"<b>{kind}.</b>", f"<b>{kind} {number}.</b>", 1)
+    figure = figure.replace("<figure", f'<figure id="{kind.lower()}-{number}"', 1)
+    return figure.replace("</figcaption>", f"{links}</figcaption>", 1)
+
+
+def _is_for_readers(output: Any) -> bool:
+    """Not the bare repr of an object, nor of nothing."""
+    if "data" not in output or "digitlab" in output.metadata or output.data.keys() - {"text/plain"}:
+        return True
+    return not re.match(r"[\[(]*<|\[?Text\(|$", output.data.get("text/plain", ""))
+
+
+def _prose(markdown: str, attachments: Any = None) -> str:
+    def embedded(image: re.Match[str]) -> str:
+        name = unquote(unescape(image[3])).removeprefix("attachment:")
+        for kind, content in (attachments or {}).get(name, {}).items():
+            return f'{image[1]}"data:{kind};base64,{content}"'
+        raise DigitlabError(f"the picture {name} is not attached to the cell that shows it.")
+
+    return LOCAL_IMAGE.sub(embedded, str(to_html(markdown)))
+
+
+def _latex(text: str) -> str:
+    """`Math` and SymPy give a display equation as $\\displaystyle …$."""
+    return _prose(re.sub(r"\A\$\\displaystyle (.*)\$\Z", r"$$\1$$", text.strip(), flags=re.S))
+
+
+@cache
+def _exporter() -> HTMLExporter:
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
+        template_name="basic",
+        template_file="article.html.j2",
+        extra_template_paths=[str(TEMPLATES)],
+        filters={"prose": _prose, "latex": _latex},
+        default_preprocessors=[],
+    )
+    exporter.environment.globals["forms"] = FORMS
+    return exporter

@@ -1,0 +1,32 @@
+"""The Jinja environment of the pages. It escapes every value that is not marked as markup."""
+
+import base64
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from digitlab.settings import setting_text
+
+HERE = Path(__file__).parent
+TEMPLATES, EXPLORERS = HERE / "templates", HERE.parent / "page/explorers"
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader([TEMPLATES, EXPLORERS]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.globals["inline"] = lambda path: Markup((HERE.parent / path).read_text("utf-8"))
+    jinja.globals["math_font"] = base64.b64encode(
+        (HERE / "static/math.woff2").read_bytes()
+    ).decode()
+    jinja.filters["setting"] = setting_text
+    jinja.filters["percent"] = lambda share: f"{share:.2%}"
+    jinja.filters["thousands"] = lambda n: f"{n:,}"
+    return jinja
