@@ -18,18 +18,21 @@ quote = '$(subst ','\'',$1)'
 GIVEN = $(foreach v,$(.VARIABLES),$(if $(findstring command line,$(origin $v)),$v))
 SETTINGS = $(foreach v,$(sort $(filter-out PYTHON OUT ARGS,$(GIVEN))),\
   --set $(call quote,$(patsubst K,k,$v)=$(value $v)))
-BUILD = $(RUN) digitlab build --out $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
+OPTIONS = --out $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
 
-.PHONY: help report digits lab test lint bench clean pins
+.PHONY: help report watch digits lab test lint bench clean pins
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
 
 report: $(RUNTIME) ## Build what is out of date. Takes settings: K=7 split=official
-	@$(BUILD)
+	@$(RUN) digitlab build $(OPTIONS)
+
+watch: $(RUNTIME) ## Show the report, and rebuild it whenever something is saved
+	@$(RUN) digitlab watch $(OPTIONS)
 
 digits: $(RUNTIME) ## Build the three sections that use k, for every digit
-	@$(BUILD) --every-digit
+	@$(RUN) digitlab build $(OPTIONS) --every-digit
 
 lab: $(TOOLS) ## Open the notebooks in JupyterLab
 	$(RUN) jupyterlab notebooks $(ARGS)

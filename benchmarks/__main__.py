@@ -1,4 +1,4 @@
-"""`make bench`, or `make bench ARGS="models builds inputs scale"` to choose the parts."""
+"""`make bench`, or `make bench ARGS="tables inputs scale"` to choose the parts."""
 
 import sys
 import tempfile
@@ -6,7 +6,15 @@ from pathlib import Path
 
 from benchmarks import builds, models
 
-PARTS = {"models": models.run, "builds": builds.run, "inputs": builds.inputs, "scale": builds.scale}
+PARTS = {
+    "models": models.run,
+    "other-data": models.other_data,
+    "tables": models.tables,
+    "builds": builds.run,
+    "inputs": builds.inputs,
+    "scale": builds.scale,
+    "wide": builds.wide,
+}
 
 chosen = sys.argv[1:] or ["models", "builds"]
 if unknown := set(chosen) - PARTS.keys():

@@ -1,34 +1,34 @@
 """Whole commands as a user runs them, with the default settings, in an empty folder."""
 
+import asyncio
+import json
 import shutil
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from itertools import count, product
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import nbformat
 import numpy as np
 import pandas as pd
 import psutil
+from scipy import ndimage
+from tornado.websocket import websocket_connect
 
-from benchmarks.timing import line, timed
-from digitlab.data.loading import load
-from digitlab.settings import Settings
+from benchmarks.timing import FASHION, line, timed
+from digitlab import load_images
+from digitlab.runner.project import STARTER, find_sections
 
 IMPORTS = "import numpy, pandas, seaborn, statsmodels.api, sklearn.linear_model"
-FASHION = Path("/usr/share/datasets/fashion-mnist")
-MEMORY_LIMITS = {
-    "binary_ols": 1.5,
-    "diagnostics": 1.5,
-    "backward_selection": 1.5,
-    "multiclass_logistic": 4,
-    "pairwise_logistic": 4,
-}
+SECTIONS = [section.name for section in find_sections(STARTER)]
+SEVEN = SECTIONS[:7]
 
 
 def run(folder: Path) -> None:
+    _install(folder)
     cell, kernel = nbformat.v4.new_code_cell(IMPORTS), {"name": "python3", "display_name": "U"}
     metadata = {"kernelspec": kernel | {"language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=metadata), folder / "u.ipynb")
@@ -37,98 +37,132 @@ def run(folder: Path) -> None:
             _call(folder, "papermill", "u.ipynb", "out.ipynb"),
             _call(folder, "nbconvert", "--to", "html", "out.ipynb"),
         ),
-        3,
+        5,
     )
     line("U: papermill and nbconvert on imports alone", unit)
 
-    digits = count(4)
-    for work, command, target in (
-        ("Whole report, nothing cached", lambda: _fresh_build(folder), 7),
-        ("Rebuild after changing k", lambda: _build(folder, f"--set=k={next(digits)}"), 2),
-        ("Rebuild with nothing changed", lambda: _build(folder, "--set=k=6"), 0.2),
-    ):
-        seconds, _ = timed(command, 3)
-        line(work, seconds, f"{seconds / unit:.2f} U (target {target} U)", seconds <= target * unit)
+    def report(work: str, seconds: float, target: float) -> None:
+        line(
+            work,
+            seconds,
+            f"{seconds / unit:.2f} U (target {target:.3g} U)",
+            seconds <= target * unit,
+        )
+
+    if FASHION.exists():
+        fashion = timed(lambda: _fresh_build(folder, *SEVEN, f"--set=dataset={FASHION}"), 3)[0]
+        report("The seven sections on Fashion-MNIST", fashion, 4)
+    seven, _ = timed(lambda: _fresh_build(folder, *SEVEN), 3)
+    report("The seven sections, nothing cached", seven, 3)
+    report("The whole report", timed(lambda: _fresh_build(folder), 3)[0], seven / unit + 2.5)
+    for work, digits, target in ("A new k", [4, 5, 6], 1.3), ("An earlier k", [4, 5, 3], 0.2):
+        report(work, timed(lambda ks=digits: _build(folder, f"--set=k={ks.pop(0)}"), 3)[0], target)
+    report("Nothing changed", timed(lambda: _build(folder), 3)[0], 0.2)
+    report("A new k under watch, from save to reload", asyncio.run(_watched(folder)), 0.9)
+
+
+async def _watched(folder: Path) -> float:
+    """Listens as the page's own script does."""
+    command = [_python(folder), "-m", "digitlab", "watch", "--no-open", "--port=0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as watch:
+        address = watch.stdout.readline().split()[3].rstrip(".").replace("http", "ws")
+        updates, seconds = await websocket_connect(address + ".updates"), []
+        for k in None, 7, 8, 9:
+            start = time.perf_counter()
+            if k:
+                (folder / "params/common.yaml").write_text(f"k: {k}")
+            while json.loads(await updates.read_message())[1] != "built":
+                pass
+            seconds.append(time.perf_counter() - start)
+            await asyncio.sleep(3)  # the reader reads
+        watch.terminate()
+    return median(seconds[1:])
 
 
 def inputs(folder: Path) -> None:
     """Other commands and data sets."""
-    mnist = load(Settings())
-    frame = pd.DataFrame(mnist.x.values).add_prefix("pixel")
+    mnist = load_images()
+    frame = pd.DataFrame(mnist.X.stored).add_prefix("pixel")
     frame[42000:].to_csv(folder / "test.csv", index=False)
-    frame.insert(0, "label", mnist.labels)
+    frame.insert(0, "label", mnist.y)
     frame[:42000].to_csv(folder / "train.csv", index=False)
-
     works = {
         "make digits": lambda: _fresh_build(folder, "--every-digit"),
         "Whole report, 42,000-row CSV": lambda: _fresh_build(folder, "--set=dataset=train.csv"),
         "Then, after changing k": lambda: _build(folder, "--set=dataset=train.csv", "--set=k=7"),
         "predict, 28,000-row CSV": lambda: _call(folder, "digitlab", "predict", "test.csv"),
     }
-    if FASHION.exists():
-        works["Whole report, Fashion-MNIST"] = lambda: _fresh_build(
-            folder, f"--set=dataset={FASHION}"
-        )
     for work, command in works.items():
         line(work, timed(command)[0])
 
 
 def scale(folder: Path) -> None:
     """Ten shifted copies of MNIST."""
-    mnist = load(Settings())
+    mnist = load_images()
     shifts = [*product((-1, 0, 1), repeat=2), (0, 2)]
-    images = [np.roll(mnist.x.values.reshape(-1, 28, 28), shift, (1, 2)) for shift in shifts]
-    np.savez(folder / "big.npz", images=np.concatenate(images), labels=np.tile(mnist.labels, 10))
-
-    def page_sizes() -> np.ndarray:
-        return np.array([page.stat().st_size for page in sorted(folder.glob("reports/*.html"))])
-
+    images = [np.roll(mnist.X.stored.reshape(-1, 28, 28), shift, (1, 2)) for shift in shifts]
+    np.savez(folder / "big.npz", images=np.concatenate(images), labels=np.tile(mnist.y, 10))
     small, _ = timed(lambda: _fresh_build(folder))
-    sizes = page_sizes()
-    large, _ = timed(lambda: _fresh_build(folder, "--set=dataset=big.npz"))
-    growth = page_sizes() / sizes
     line("Whole report, 70,000 images", small)
+    large, peak = _watched_build(folder, "--set=dataset=big.npz")
     line(
         "Whole report, 700,000 images",
         large,
-        f"{large / small:.1f}× (target 12×)",
-        large <= 12 * small,
+        f"{large / small:.1f}× (target 8×)",
+        large <= 8 * small,
     )
-    print(f"  Pages are {growth.min():.2f} to {growth.max():.2f} times their size")
-    for section, limit in MEMORY_LIMITS.items():
-        seconds, peak = timed(lambda name=section: _peak_gigabytes(folder, name))
-        line(section, seconds, f"peak {peak:.2f} GB (target {limit} GB)", peak < limit)
+    print(f"  The largest process peaked at {peak:.2f} GB (target 2 GB)")
+
+
+def wide(folder: Path) -> None:
+    """The limits of size and classes: 64 × 64 images, each a pair of digits, in 64 classes."""
+    mnist, rng = load_images(), np.random.default_rng(0)
+    rows = rng.choice(np.flatnonzero(mnist.y < 8), (2, 12800))
+    left, right = mnist.X.stored[rows].reshape(2, -1, 28, 28)
+    images = ndimage.zoom(np.concatenate([left, right], axis=2), (1, 64 / 28, 64 / 56), order=1)
+    np.savez(folder / "wide.npz", images=images, labels=8 * mnist.y[rows[0]] + mnist.y[rows[1]])
+    seconds, peak = _watched_build(folder, "--set=dataset=wide.npz")
+    line("Whole report, 12,800 images of 64×64, 64 classes", seconds, f"peak {peak:.2f} GB")
+
+
+def _install(folder: Path) -> None:
+    """What `make report` installs. One of JupyterLab's dependencies would slow every command."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
+    _call(folder, "pip", "install", "-r", str(STARTER / "requirements.txt"), "-e", str(STARTER))
+
+
+def _python(folder: Path) -> str:
+    return shutil.which("python", path=folder / "env/bin") or sys.executable
 
 
 def _call(folder: Path, *command: str) -> None:
     (folder / "params").mkdir(exist_ok=True)  # empty, so that no edit to the checkout's counts
-    subprocess.run([sys.executable, "-m", *command], cwd=folder, check=True, capture_output=True)
+    subprocess.run([_python(folder), "-m", *command], cwd=folder, check=True, capture_output=True)
 
 
 def _build(folder: Path, *arguments: str) -> None:
     _call(folder, "digitlab", "build", *arguments)
 
 
+def _forget(folder: Path) -> None:
+    for name in "reports", ".digitlab-cache":
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
 def _fresh_build(folder: Path, *arguments: str) -> None:
-    shutil.rmtree(folder / "reports", ignore_errors=True)
+    _forget(folder)
     _build(folder, *arguments)
 
 
-def _peak_gigabytes(folder: Path, section: str) -> float:
-    """The most resident memory seen in any one process of a section's build."""
-    command = [
-        sys.executable,
-        "-m",
-        "digitlab",
-        "build",
-        section,
-        "--force",
-        "--set=dataset=big.npz",
-    ]
-    build, peak = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL), 0
+def _watched_build(folder: Path, *arguments: str) -> tuple[float, float]:
+    """Its seconds, and the most resident gigabytes seen in any one of its processes."""
+    _forget(folder)
+    (folder / "params").mkdir(exist_ok=True)
+    start, peak = time.perf_counter(), 0
+    build = psutil.Popen([sys.executable, "-m", "digitlab", "build", *arguments], cwd=folder)
     while build.poll() is None:
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.Error):
             peak = max(peak, *(p.memory_info().rss for p in [build, *build.children(True)]))
-        time.sleep(0.02)
+        time.sleep(0.05)
     assert build.returncode == 0
-    return peak / 1e9
+    return time.perf_counter() - start, peak / 1e9

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
 T = TypeVar("T")
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
@@ -20,4 +22,4 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
 
 def line(work: str, seconds: float, detail: str = "", met: bool | None = None) -> None:
     verdict = {None: "", True: "  met", False: "  MISSED"}[met]
-    print(f"  {work:<44}{seconds:8.2f} s  {detail}{verdict}", flush=True)
+    print(f"  {work:<50}{seconds:8.3f} s  {detail}{verdict}", flush=True)

@@ -1,8 +1,14 @@
 """Builds that several tests read. Each is made in a folder of its own, never from `params/`."""
 
+import os
+import shutil
+
+import matplotlib
 import pytest
+from filelock import FileLock
 from helpers import Project
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
@@ -17,8 +23,8 @@ HOSTILE_NAMES = [
     "=1+1",
     "*a* $b$",
     "[c](d)",
-    '"q"',
-    "&amp;",
+    "Mean",
+    '"q" &amp;',
     "猫",
     "`e`",
     "\\",
@@ -38,30 +44,51 @@ def mnist():
     return load_images()
 
 
-@pytest.fixture(scope="session")
-def default_report(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("default"))
-    project.succeed("build")
-    return project
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(shared_folder):
+    os.environ.setdefault(
+        "MPLCONFIGDIR", matplotlib.get_cachedir()
+    )  # its list of fonts is slow to make
+    os.environ["XDG_CACHE_HOME"] = str(shared_folder / "cache")
 
 
 @pytest.fixture(scope="session")
-def deskewed_report(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("deskewed"))
+def shared_folder(tmp_path_factory, worker_id):
+    """One for all of pytest's workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def built_once(shared_folder):
+    def build(name, *arguments, **settings):
+        with FileLock(shared_folder / f"{name}.lock"):
+            project = Project(shared_folder / name)
+            if not (project.reports / "index.html").exists():
+                project.configure(**settings)
+                project.succeed("build", *arguments)
+        return project
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def default_report(built_once):
+    return built_once("default")
+
+
+@pytest.fixture(scope="session")
+def deskewed_report(built_once):
     sections = "multiclass_logistic", "pairwise_logistic", "pooled_glm"
-    project.succeed("build", *sections, "--set", "split=official", "--set", "deskew=true")
-    return project
+    return built_once("deskewed", *sections, split="official", deskew=True)
 
 
 @pytest.fixture(scope="session")
-def hostile_report(tmp_path_factory):
+def hostile_report(built_once, tmp_path_factory):
     """scikit-learn's 8×8 digits, under names that would break a page that took them for markup."""
-    project = Project(tmp_path_factory.mktemp("hostile"))
     path = tmp_path_factory.mktemp("private-folder") / HOSTILE_FILE
     load_digits(as_frame=True).frame.to_csv(path, index=False)
-    project.configure(dataset=str(path), class_names=HOSTILE_NAMES, k=0)
-    project.succeed("build")
-    return project
+    return built_once("hostile", dataset=str(path), class_names=HOSTILE_NAMES, k=0)
 
 
 @pytest.fixture
@@ -76,3 +103,13 @@ def small_project(project):
     frame[frame.target.isin([3, 5, 8])][:300].to_csv(project.root / "small.csv", index=False)
     project.configure(dataset="small.csv", long_run_epochs=2)
     return project
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = "chromium", "chromium-browser", "google-chrome"
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if not path and not os.environ.get("CI"):
+        pytest.skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

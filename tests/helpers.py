@@ -1,10 +1,12 @@
 """A user's project folder, driven through the real command, and small data to put in it."""
 
 import json
+import re
 import struct
 import subprocess
 import sys
 import time
+from html import unescape
 from pathlib import Path
 
 import nbformat
@@ -25,15 +27,17 @@ SECTIONS = [
 class Project:
     def __init__(self, root):
         self.root, self.reports = root, root / "reports"
-        (root / "params").mkdir()
+        (root / "params").mkdir(parents=True, exist_ok=True)
 
     def configure(self, **settings):
         lines = (f"{key}: {json.dumps(value)}\n" for key, value in settings.items())
         (self.root / "params/common.yaml").write_text("".join(lines))
 
     def notebook(self, name, *cells, parameters=""):
-        first = nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})
-        notebook = nbformat.v4.new_notebook(cells=[first, *map(nbformat.v4.new_code_cell, cells)])
+        """A cell is code, or a cell of nbformat's own."""
+        first = nbformat.v4.new_code_cell(parameters or "", metadata={"tags": ["parameters"]})
+        cells = [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
+        notebook = nbformat.v4.new_notebook(cells=[first] * (parameters is not None) + cells)
         (self.root / "notebooks").mkdir(exist_ok=True)
         nbformat.write(notebook, self.root / f"notebooks/{name}.ipynb")
 
@@ -43,7 +47,8 @@ class Project:
             cwd=self.root,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
             **options,
         )
 
@@ -75,6 +80,11 @@ class Project:
 
     def page(self, name):
         return (self.reports / f"{name}.html").read_text("utf-8")
+
+    def text(self, name):
+        """What a reader of the page sees, without its code."""
+        body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", self.page(name))
+        return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
 
     def results(self, section):
         def not_strict(constant):

@@ -3,11 +3,15 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
 from contextlib import suppress
 
 import psutil
 import pytest
 from helpers import wait_for
+
+from digitlab.runner.folder import Folder
 
 WAIT = """
 import os, pathlib, time
@@ -82,7 +86,8 @@ def test_a_stopped_build_leaves_whole_pages_and_no_kernel(built, stop, status, m
     assert built.snapshot() == before
 
     (built.root / "hold").unlink()
-    assert built.ran("--set", "k=2") == ["quick", "slow"]
+    assert "slow" in built.ran("--set", "k=2")
+    assert built.results("quick")["settings"] == {"k": 2}
 
 
 def test_a_build_killed_between_its_renames_is_mended_by_the_next(built, tmp_path_factory):
@@ -107,7 +112,8 @@ def test_a_write_that_fails_as_on_a_full_disk_changes_nothing(built):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     assert "File too large" in built.refuse("build", "--set", "k=2", preexec_fn=small_files_only)
-    assert built.ran("--set", "k=2") == ["quick", "slow"]
+    built.ran("--set", "k=2")
+    assert built.results("quick")["settings"] == {"k": 2}
 
 
 def test_a_second_build_into_one_folder_waits_its_turn(built):
@@ -120,3 +126,50 @@ def test_a_second_build_into_one_folder_waits_its_turn(built):
         assert build.returncode == 0
     assert [built.results(name)["settings"] for name in ("quick", "slow")] == [{"k": 3}] * 2
     assert built.ran("--set", "k=3") == []
+
+
+def test_cleaning_does_not_kill_a_build_that_waits_for_it(built):
+    folder = Folder(built.reports, print)
+    with folder.locked():
+        waiting = built.start("build")
+        assert "Waiting for another build" in waiting.stdout.readline()
+        folder.clean()
+    assert waiting.communicate(timeout=60)[1] == ""
+    assert built.results("quick")["settings"] == {"k": 1}
+
+
+def test_a_build_that_is_paused_has_no_time_limit_to_miss(built):
+    """nbclient allows four seconds between a cell's reply and its last output."""
+    late = "k = get_ipython().kernel\nsend = k._publish_status\n"
+    late += (
+        "def slow(*a, **o):\n    k._publish_status = send\n    time.sleep(5)\n    send(*a, **o)\n"
+    )
+    built.notebook("02_slow", WAIT + late + "k._publish_status = slow", "print('done')")
+    build, *_ = start_held(built)
+    for stop in signal.SIGSTOP, signal.SIGCONT:
+        os.killpg(build.pid, stop)
+    (built.root / "hold").unlink()
+    assert build.communicate(timeout=60)[1] == ""
+    assert "done" in built.text("slow")
+
+
+def test_spawned_kernels_under_an_ascii_locale_give_the_same_bytes(small_project):
+    """As on Windows and macOS, where kernels cannot fork and the locale need not be UTF-8."""
+    sections = "binary_ols", "multiclass_logistic"
+    small_project.configure(dataset="small.csv", class_names=["猫", "é", "×"])
+    small_project.ran(*sections)
+    expected = small_project.snapshot()
+    script = (
+        "from digitlab.runner import kernels; kernels.START_METHOD = 'spawn'\n"
+        "from digitlab.cli import main; main()"
+    )
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for command in ["clean"], ["build", *sections], ["predict", "small.csv"]:
+        done = subprocess.run(
+            [sys.executable, "-c", script, *command],
+            cwd=small_project.root,
+            env=ascii_only,
+            capture_output=True,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+    assert small_project.snapshot() == expected

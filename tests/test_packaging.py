@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shlex
 import site
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from statistics import median
 
+import nbformat
 import pytest
 import yaml
 from helpers import ROOT, SECTIONS
@@ -30,7 +33,12 @@ def test_environment_yml_is_in_step_with_pyproject():
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     listed = [name.replace("matplotlib-base", "matplotlib") for name in conda + pip["pip"]]
     assert sorted(listed) == sorted(
-        [*EVERYTHING, f"python{PROJECT['requires-python']}", "pip", "-e ."]
+        [
+            *(line for line in EVERYTHING if ";" not in line),
+            f"python{PROJECT['requires-python']}",
+            "pip",
+            "-e .",
+        ]
     )
 
 
@@ -38,11 +46,23 @@ def test_environment_yml_is_in_step_with_pyproject():
     ("file", "required"),
     [("requirements.txt", PROJECT["dependencies"]), ("requirements-dev.txt", EVERYTHING)],
 )
-def test_the_pins_satisfy_pyproject(file, required):
+@pytest.mark.parametrize("system", ["linux", "darwin"])
+def test_the_pins_satisfy_pyproject(file, required, system):
+    def applies(line):
+        machine = {"sys_platform": system, "platform_machine": "x86_64"}
+        return not line.marker or line.marker.evaluate(machine)
+
     pins = [Requirement(line) for line in (ROOT / file).read_text().splitlines()]
-    for needed in map(Requirement, required):
+    # It has no wheel for Intel Macs.
+    assert any(pin.name == "turbohtml" and applies(pin) for pin in pins) == (system == "linux")
+    for needed in filter(applies, map(Requirement, required)):
         name = needed.name.replace("_", "-")
-        versions = [pin.version for found in pins if found.name == name for pin in found.specifier]
+        versions = [
+            pin.version
+            for found in pins
+            if found.name == name and applies(found)
+            for pin in found.specifier
+        ]
         assert versions
         assert all(version in needed.specifier for version in versions)
 
@@ -55,12 +75,50 @@ def test_make_passes_each_setting_as_one_word():
     assert shlex.split(line)[3:] == expected
 
 
+# Which parts of the package each may import. The plain modules at the top serve them all.
+PARTS = "data", "models", "plots", "page", "runner", "site", "saved", "report", "predict", "cli"
+MAY_IMPORT = {
+    "data": [],
+    "models": [],
+    "plots": ["models"],
+    "page": ["data", "models", "plots", "saved", "runner"],
+    "runner": ["data"],
+    "site": ["runner"],
+}
+STATISTICS = {"pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn"}
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_imports_run_one_way(part):
+    paths = (ROOT / "src/digitlab" / part).rglob("*.py")
+    lines = re.findall(
+        r"^ *(?:from|import) (.*)", "".join(p.read_text("utf-8") for p in paths), re.M
+    )
+    words = [re.findall(r"\w+", line) for line in lines]
+    ours = {w[2] if w[1] == "import" else w[1] for w in words if w[0] == "digitlab"}
+    assert ours & set(PARTS) <= {part, *MAY_IMPORT[part]}
+    if part == "models":
+        assert "settings" not in ours
+    if part in ("runner", "site"):
+        assert STATISTICS.isdisjoint(w[0] for w in words)
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_notebooks_are_short_ordinary_code_with_no_outputs(section):
+    (path,) = ROOT.glob(f"notebooks/*_{section}.ipynb")
+    cells = [c for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+    assert not any(cell.outputs for cell in cells)
+    shown = [c.source for c in cells if not c.metadata.get("tags")]
+    assert median(source.count("\n") + 1 for source in shown) <= 12
+    assert not any(re.search(r"page\.say|results\.finish|^def ", source, re.M) for source in shown)
+
+
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("digitlab.cli, digitlab.runner.report", {"numpy", "papermill"}),
-        ("digitlab.runner.runner, digitlab.predict", {"pandas", "sklearn", "matplotlib"}),
-        ("digitlab.models.binomial, digitlab.models.diagnostics", {"matplotlib"}),
+        ("digitlab.cli, digitlab.report", {"numpy", "papermill"}),
+        ("digitlab.runner.sections, digitlab.runner.data, digitlab.site.article", STATISTICS),
+        ("digitlab.predict, digitlab.models.binomial, digitlab.models.diagnostics", {"matplotlib"}),
     ],
 )
 def test_layers_import_only_what_they_need(modules, unwanted):

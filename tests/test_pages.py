@@ -3,9 +3,7 @@
 import base64
 import csv
 import io
-import os
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -14,19 +12,10 @@ from conftest import HOSTILE_FILE, HOSTILE_NAMES
 from helpers import SECTIONS
 from numpy.testing import assert_allclose
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
+from digitlab import load_model
 from digitlab.arrays import Pixels
-from digitlab.data.transforms import deskew
-from digitlab.models.logistic import probabilities
-from digitlab.saved import SavedModel
-
-NAMES = "chromium", "chromium-browser", "google-chrome"
-CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"),
-    reason="no Chromium on PATH: install it, or set CHROMIUM to its path",
-)
+from digitlab.transforms import deskew
 
 TURN = np.linspace(0, 2 * np.pi, 24)
 STROKES = {
@@ -34,12 +23,6 @@ STROKES = {
     1: np.array([[0.55, 0.15], [0.45, 0.85]]),
     7: np.array([[0.25, 0.2], [0.75, 0.2], [0.45, 0.85]]),
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -105,6 +88,7 @@ def test_users_text_stays_text_and_their_folders_stay_private(visit, hostile_rep
     files = hostile_report.snapshot()
     rows = list(csv.reader(io.StringIO(files["tables/binary_ols/by_class.csv"].decode())))
     assert [row[0] for row in rows[1:4]] == ["</script><b>x", "'=1+1", "*a* $b$"]
+    assert len({row[0] for row in rows}) == len(rows)  # a class is called Mean
     private = str(hostile_report.root.parent).encode()
     assert [path for path, content in files.items() if private in content] == []
 
@@ -140,14 +124,14 @@ def draw(page, points):
 @pytest.mark.parametrize("report", ["default_report", "deskewed_report"])
 def test_the_browser_gives_pythons_probabilities_and_reads_strokes(visit, request, mnist, report):
     project = request.getfixturevalue(report)
-    saved = SavedModel.read(project.reports / "models/multinomial.npz")
+    saved = load_model(project.reports / "models/multinomial.npz")
     page = visit(project, "multiclass_logistic")
     buttons = page.locator(".picks button").all()
     assert len(buttons) == 30
     for button in buttons[::3]:
         button.click()
-        x = mnist.x[[int(button.get_attribute("value"))]]
-        expected = probabilities(saved.model, deskew(x) if saved.settings.deskew else x)[0]
+        x = mnist.X[[int(button.get_attribute("value"))]]
+        expected = saved.predict_proba(x)[0]
         assert_allclose(shown_probabilities(page), expected, atol=1e-6)
 
     for digit, stroke in STROKES.items():
@@ -166,7 +150,7 @@ def test_the_browser_deskews_a_drawing_as_python_does(visit, deskewed_report, pr
         draw(page, STROKES[7])
         seen.append(255 - picture(page, ".input")[..., 0].reshape(1, -1))
     assert np.ptp(np.flatnonzero(seen[0].reshape(28, 28).max(axis=1) > 50)) + 1 == 20
-    assert_allclose(deskew(Pixels(seen[0], 255)).values.astype(int), seen[1], atol=1)
+    assert_allclose(deskew(Pixels(seen[0], 255)).stored.astype(int), seen[1], atol=1)
 
 
 def test_a_finger_draws_too(visit, default_report):
@@ -205,12 +189,21 @@ def test_inspecting_a_pair(visit, default_report):
     page = visit(default_report, "pairwise_logistic")
     accuracy = default_report.results("pairwise_logistic")["accuracy"]
     assert page.inner_text(".pair") == "3 against 5"
-    page.get_by_role("button", name="4 against 9, training").click()
+    # A button lies over its own cell of the heat map, whose numbers are text in the picture.
+    button = page.get_by_role("button", name="4 against 9, training")
+    chart = page.locator(".chart img").first
+    svg = base64.b64decode(chart.get_attribute("src").partition(",")[2]).decode()
+    x, y = re.search(rf'x="([\d.]+)" y="([\d.]+)"[^>]*>{100 * accuracy[4][9]:.2f}<', svg).groups()
+    chart.scroll_into_view_if_needed()
+    box = chart.bounding_box()
+    scale = box["width"] / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
+    page.mouse.click(box["x"] + scale * float(x), box["y"] + scale * float(y))
+    assert button.get_attribute("aria-pressed") == "true"
     assert page.inner_text("dd.train") == f"{accuracy[4][9]:.2%}"
     assert page.inner_text("dd.test").startswith(f"{accuracy[9][4]:.2%}")
-    model = SavedModel.read(default_report.reports / "models/pairwise.npz").model
+    model = load_model(default_report.reports / "models/pairwise.npz")[-1]
     red, _, blue = picture(page, "#pairs .board").reshape(-1, 3).T.astype(int)
-    assert np.corrcoef(red - blue, model.weights[model.pairs.tolist().index([4, 9])])[0, 1] > 0.9
+    assert np.corrcoef(red - blue, model.weights_[model.pairs_.index((4, 9))])[0, 1] > 0.9
     mistakes = page.locator("#pairs .tiles span").all_inner_texts()
     assert len(mistakes) == 6
     assert set(mistakes) <= {"true 4\ntaken for 9", "true 9\ntaken for 4"}

@@ -9,33 +9,38 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import idx_bytes
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
-from digitlab.data.loading import load
-from digitlab.settings import Settings
+from digitlab import load_images
+from digitlab.arrays import Pixels
+from digitlab.data.images import Source
+from digitlab.data.loading import read_copy, write_copy
+from digitlab.errors import DigitlabError
 
 N = 90
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 def read(path, **settings):
-    return load(Settings.pick({"dataset": str(path), **settings}))
+    return load_images(path, **settings)
 
 
 @pytest.fixture
 def frame(mnist):
-    frame = pd.DataFrame(mnist.x.values[:N], columns=[f"pixel{i}" for i in range(784)])
-    frame.insert(0, "label", mnist.labels[:N])
+    frame = pd.DataFrame(mnist.X.stored[:N], columns=[f"pixel{i}" for i in range(784)])
+    frame.insert(0, "label", mnist.y[:N])
     return frame
 
 
 @pytest.fixture
 def is_clean(mnist):
     def check(data):
-        assert_array_equal(data.x.values, mnist.x.values[:N], strict=True)
-        assert_array_equal(data.labels, mnist.labels[:N])
-        assert data.x.scale == 255
+        assert_array_equal(data.X.stored, mnist.X.stored[:N], strict=True)
+        assert_array_equal(data.y, mnist.y[:N])
+        assert data.X.scale == 255
 
     return check
 
@@ -56,6 +61,14 @@ def scaled(frame, low, high):
     return pd.concat([frame.label, frame.iloc[:, 1:] / 255 * (high - low) + low], axis=1)
 
 
+def one_hot(frame):
+    return frame.iloc[:, 1:].join(pd.get_dummies(frame.label, prefix="is", dtype=int))
+
+
+def by_place(frame, heading):
+    return named(frame, "label", [heading.format(*place) for place in np.ndindex(28, 28)])
+
+
 FROM_1 = [f"pixel{i}" for i in range(1, 785)]
 FORMS = {
     "kaggle": text,
@@ -73,6 +86,14 @@ FORMS = {
     "R's write.table": lambda f: text(f, sep=" ", index=True, index_label=False),
     "R's V1, V2": lambda f: text(last(f).set_axis([f"V{i + 1}" for i in range(785)], axis=1)),
     "label in another language": lambda f: text(last(f).rename(columns={"label": "цифра"})),
+    "a column after the pixels": lambda f: text(f.assign(fold=np.arange(N) % 5)),
+    "a column among the pixels": lambda f: text(f.assign(pixel4x=1).sort_index(axis=1)),
+    "one-hot, no header": lambda f: text(one_hot(f), header=False, sep=" "),
+    "one-hot in front": lambda f: text(one_hot(f).iloc[:, [*range(-10, 784)]], header=False),
+    "one-hot, headed": lambda f: text(one_hot(f).iloc[:, ::-1]),
+    "x0y0, sorted as text": lambda f: text(by_place(f, "x{1}y{0}").sort_index(axis=1)),
+    "x0y0, column by column": lambda f: text(by_place(f, "x{1:02}y{0:02}").sort_index(axis=1)),
+    "row0_col0, sorted as text": lambda f: text(by_place(f, "row{0}_col{1}").sort_index(axis=1)),
     "columns sorted as text": lambda f: text(f.sort_index(axis=1)),
     "semicolons": lambda f: text(f, sep=";"),
     "tabs": lambda f: text(f, sep="\t"),
@@ -116,7 +137,7 @@ def test_archives(tmp_path, frame, is_clean):
 )
 def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
     for part, rows in ("train", slice(60)), (test, slice(60, N)):
-        arrays = {"images": mnist.x.values[rows].reshape(-1, 28, 28), "labels": mnist.labels[rows]}
+        arrays = {"images": mnist.X.stored[rows].reshape(-1, 28, 28), "labels": mnist.y[rows]}
         for kind, array in arrays.items():
             path = tmp_path / f"{prefix}{part}-{kind}{mark}idx{array.ndim}-ubyte{pack}"
             path.write_bytes(gzip.compress(idx_bytes(array)) if pack else idx_bytes(array))
@@ -127,7 +148,7 @@ def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
 
 
 def test_npz(tmp_path, mnist, is_clean):
-    x, y = mnist.x.values[:N].reshape(-1, 28, 28), mnist.labels[:N]
+    x, y = mnist.X.stored[:N].reshape(-1, 28, 28), mnist.y[:N]
     np.savez(tmp_path / "keras.npz", x_test=x[60:], y_test=y[60:], x_train=x[:60], y_train=y[:60])
     np.savez_compressed(tmp_path / "plain.npz", images=x[..., None] / 255, labels=y[:, None])
     np.savez(tmp_path / "openml.npz", images=x.reshape(N, -1).astype(float), labels=y.astype(str))
@@ -139,10 +160,10 @@ def test_npz(tmp_path, mnist, is_clean):
 @pytest.mark.skipif(not FASHION.exists(), reason="install Debian's dataset-fashion-mnist")
 def test_fashion_mnist_as_idx_and_as_csv_with_ink_in_its_corners(tmp_path):
     data = read(FASHION)
-    assert (len(data.x), data.reading.n_official_train, data.is_mnist) == (70000, 60000, False)
-    for columns in (data.labels, data.x.values), (data.x.values, data.labels):
+    assert (len(data), data.reading.n_official_train, data.is_mnist) == (70000, 60000, False)
+    for columns in (data.y, data.X.stored), (data.X.stored, data.y):
         np.savetxt(tmp_path / "a.csv", np.column_stack(columns)[:900], "%d", ",")
-        assert_array_equal(read(tmp_path / "a.csv").labels, data.labels[:900])
+        assert_array_equal(read(tmp_path / "a.csv").y, data.y[:900])
 
 
 @pytest.mark.parametrize("label_first", [True, False])
@@ -153,16 +174,16 @@ def test_scikit_learns_digits_without_a_header(tmp_path, label_first, divisor):
         tmp_path / "a", np.column_stack([y, x / divisor] if label_first else [x / divisor, y])
     )
     data = read(tmp_path / "a")
-    assert_array_equal(data.x.scaled(), x / 16)
-    assert_array_equal(data.labels, y)
+    assert_array_equal(data.X.scaled(), x / 16)
+    assert_array_equal(data.y, y)
 
 
 def test_usps_keeps_its_shades_and_classes_need_not_start_at_zero(tmp_path):
     x, y = np.random.default_rng(0).uniform(-1, 1, (N, 256)).round(3), np.arange(N) % 3 * 5 - 1
     np.savetxt(tmp_path / "zip.train", np.column_stack([y, x]), "%.4f", newline=" \n")
     data = read(tmp_path / "zip.train")
-    assert_allclose(data.x.scaled(), (x + 1) / 2, atol=1e-7)
-    assert (data.classes, data.x.side, data.reading.pixel_range) == ([-1, 4, 9], 16, "-1..1")
+    assert_allclose(data.X.scaled(), (x + 1) / 2, atol=1e-7)
+    assert (data.classes, data.X.side, data.reading.pixel_range) == ([-1, 4, 9], 16, "-1..1")
 
 
 def test_settings_override_each_decision(tmp_path, frame, is_clean):
@@ -175,3 +196,66 @@ def test_settings_override_each_decision(tmp_path, frame, is_clean):
     settings = {"skip_rows": 3, "max_rows": N, "image_size": 28, "pixel_range": "1000..490"}
     for column in "answer", "first", "1":
         is_clean(read(tmp_path / "a.csv", label_column=column, transpose=True, **settings))
+
+
+@pytest.mark.parametrize("image_size", [None, 28])
+def test_a_second_label_is_named_and_never_becomes_a_pixel(tmp_path, frame, is_clean, image_size):
+    frame.rename(columns={"label": "digit"}).assign(target=1 * (frame.label == 3)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    with pytest.raises(DigitlabError, match=r"column 1 \(digit\), column 786 \(target\)"):
+        read(tmp_path / "a.csv")
+    is_clean(data := read(tmp_path / "a.csv", label_column="digit", image_size=image_size))
+    assert str(data).endswith("leaving out column 786 (target)")
+
+
+@pytest.mark.parametrize(
+    ("change", "column"),
+    [
+        (lambda f: text(one_hot(f), header=False), "last"),
+        (lambda f: text(f.assign(fold=np.arange(N) % 5), header=False), "first"),
+        (lambda f: text(f.assign(fold=np.arange(N) % 5).drop(columns="pixel9")), "label"),
+    ],
+)
+def test_no_setting_drops_columns_by_their_position(tmp_path, frame, change, column):
+    (tmp_path / "a.csv").write_text(change(frame))
+    with pytest.raises(DigitlabError, match="does not show which"):
+        read(tmp_path / "a.csv", label_column=column, image_size=28)
+
+
+def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clean):
+    x, y, path = mnist.X.stored[:N], mnist.y[:N], tmp_path / "a.npz"
+    for test, runs in (x / 255, "0..1"), (255 - x, "255..0"), ((x / 2.55).round(), "0..100"):
+        np.savez(path, x_train=x, y_train=y, x_test=test, y_test=y)
+        with pytest.raises(DigitlabError, match=f"x_train runs 0..255, but x_test runs {runs}"):
+            read(path)
+    np.savez(path, images=np.vstack([x[:70], x[70:] / 255]), labels=y)
+    with pytest.raises(DigitlabError, match=r"image 70 .* one scale"):
+        read(path)
+    np.savez(path, images=220 - x * (200 / 255), labels=y)
+    with pytest.raises(DigitlabError, match=r"set pixel_range to 220\.\.20\."):
+        read(path)
+    is_clean(read(path, pixel_range="220..20"))
+    np.savez(path, images=x / 2.55, labels=y)
+    is_clean(read(path))
+
+
+@given(
+    order=st.sampled_from("CF"),
+    step=st.sampled_from([1, 2, -1]),
+    dtype=st.sampled_from(["u1", "<i2", ">i4", "<f4", ">f4", ">f8"]),
+    whole=st.booleans(),
+)
+def test_the_decoded_copy_round_trips(tmp_path_factory, mnist, order, step, dtype, whole):
+    values = mnist.X.stored[:20] * (1 if whole else 0.9973)
+    array, folder = np.array(values, dtype, order=order), tmp_path_factory.mktemp("copy")
+    write_copy(
+        folder / "a", Source(Pixels(array[::step, ::step], 255), mnist.y[:20:2], mnist.reading)
+    )
+    copy = read_copy(folder / "a")
+    assert_array_equal(copy.pixels.stored, array[::step, ::step], strict=True)
+    assert (list(copy.labels), copy.reading) == (list(mnist.y[:20:2]), mnist.reading)
+
+    np.savez(folder / "a.npz", images=array, labels=mnist.y[:20])
+    for _ in "decoded", "from its copy":
+        assert_allclose(read(folder / "a.npz", cache=folder).X, array / 255, atol=1e-6)

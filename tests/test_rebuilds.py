@@ -1,5 +1,6 @@
 """What reruns, what the index then says, and which files a command may touch."""
 
+import compileall
 import os
 import shlex
 import shutil
@@ -11,6 +12,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, SECTIONS
 
+from digitlab.runner import workspace
+
 K_SECTIONS = sorted(SECTIONS[:3])
 
 
@@ -21,10 +24,12 @@ def test_only_stale_sections_run_and_the_bytes_never_vary(small_project):
     os.utime(project.root / "small.csv")
     assert project.ran() == []
     assert project.ran("--set", "k=8") == K_SECTIONS
-    assert project.ran() == K_SECTIONS
+    assert project.ran() == []  # an earlier k comes from the store
+    assert project.snapshot() == first
 
     for path in "diagnostics.html", "results/pooled_glm.json", "models/network.npz":
         (project.reports / path).unlink()
+    shutil.rmtree(project.root / ".digitlab-cache")
     assert project.ran() == ["one_layer_network", "pooled_glm"]
     assert project.snapshot() == first
     assert project.ran("--force", "--jobs", "1") == sorted(SECTIONS)
@@ -44,8 +49,17 @@ def test_the_notebook_the_data_and_the_code_each_make_a_section_stale(small_proj
     data = project.root / "small.csv"
     data.write_text(data.read_text().replace("16.0", "15.0", 1))
     assert project.ran() == ["a"]
-    with (project.root / "src/digitlab/build/templates/article.html.j2").open("a") as template:
-        template.write("\n")
+    for file in "site/templates/article.html.j2", "site/static/page.css", "site/prose.py":
+        path = project.root / "src/digitlab" / file
+        path.write_text(
+            path.read_text("utf-8").replace("Code<", "Kode<").replace("#1f2429", "#123456") + "\n",
+            "utf-8",
+        )
+    assert project.ran() == []
+    assert "Kode<" in project.page("a")
+    assert "#123456" in project.page("a")
+    with (project.root / "src/digitlab/models/newton.py").open("a") as code:
+        code.write("\n")
     assert project.ran() == ["a", "b"]
     library = project.root / "src/rich-99.dist-info"
     library.mkdir()
@@ -87,26 +101,54 @@ def test_every_digit_has_a_folder_that_links_to_the_others(small_project):
     page = project.page("digit-5/diagnostics")
     assert "For class 5" in page
     assert all(f'href="../digit-{k}/diagnostics.html"' in page for k in (3, 8))
-    assert project.ran("--every-digit") == []
+    assert project.ran("--every-digit") == project.ran(*K_SECTIONS, "--set", "k=8") == []
+    assert project.results("diagnostics")["k"] == 8
     project.ran("binary_ols", "--set", "seed=1")
     assert "Out of date." in project.page("digit-5/diagnostics")
 
 
-def test_a_new_notebook_is_a_section_with_settings_of_its_own(project):
-    plot = "import matplotlib.pyplot as plt\nplt.plot([1, 2])"
-    warn = "import warnings\nwarnings.warn('lo' + 'ud')"
-    project.notebook("08_mine", "print('<b>', depth * 2)", plot, warn, parameters="depth = 2")
-    (project.root / "params/mine.yaml").write_text("depth: 021")
-    project.ran()
-    page = project.page("mine")
-    assert "&lt;b&gt; 42" in page
-    assert "data:image/png" in page
-    assert "loud" not in page
-    assert "Line2D" not in page
-    assert "depth must be a whole number" in project.refuse("build", "--set", "depth=deep")
-    assert "Did you mean 'mine'" in project.refuse("build", "mien")
-    project.notebook("08_mine", parameters="depth = 2\nwidth = 2 * depth")
-    assert "only plain values" in project.refuse("build")
+def test_a_change_to_any_file_that_a_section_imported_or_read_reruns_it(project):
+    root = project.root
+    project.notebook("01_near", "import near\nprint('got', near.VALUE)")
+    project.notebook("02_root", "from package import deep\nprint('got', deep.VALUE)")
+    project.notebook("03_read", "import json\nprint('got', json.load(open('a' + '.json')))")
+    project.notebook("04_shell", "print('got', end=' ')\n!cat b.txt")
+    project.notebook("05_listed", "import glob\nprint('got', len(glob.glob('scans/*')))")
+    project.notebook("06_writes", "open('log.txt', 'w').write(str(id(1)))\nopen('log.txt').read()")
+    for folder in "package", "scans":
+        (root / folder).mkdir()
+    files = "notebooks/near.py", "package/deep.py", "a.json", "b.txt"
+    readers = ["listed", "near", "read", "root", "shell"]
+    for value in "12":
+        for file in files:
+            (root / file).write_text(f"VALUE = {value}" if file.endswith("py") else value)
+            os.utime(root / file, (1, 1))  # so that neither its date nor its size shows the change
+        (root / "scans" / value).touch()
+        assert project.ran() == readers + ["writes"] * (value == "1")
+        assert all(f"got {value}" in project.text(name) for name in readers)
+        compileall.compile_dir(root / "package", quiet=1)  # as Jupyter would leave it
+    (root / "unread.txt").touch()
+    assert project.ran() == []
+
+
+def test_the_report_holds_no_working_file_and_the_store_is_bounded(small_project, monkeypatch):
+    project = small_project
+    project.ran("binary_ols")
+    hidden = {path.name for path in project.reports.glob(".*/**/*")}
+    assert hidden == {"ledger.json", "lock", "made-by-digitlab"}
+
+    monkeypatch.chdir(project.root)
+    monkeypatch.setattr(workspace, "STORE_BYTES", 2500)
+    space = workspace.Workspace(project.reports)
+    for path in space.root.glob("store/*"):
+        os.utime(path, (1, 1))
+    for age, key in enumerate("abc"):
+        space.keep(key, workspace.Finished({"file": bytes(1000)}, {}))
+        os.utime(space.root / "store" / key, (100 - age, 100 - age))
+    space.trim()
+    assert sorted(path.name for path in space.root.glob("store/*")) == ["a", "b"]
+    project.succeed("clean")
+    assert not space.root.exists()
 
 
 def test_a_section_with_one_altered_file_keeps_the_rest_until_it_is_built(project):
@@ -118,7 +160,8 @@ def test_a_section_with_one_altered_file_keeps_the_rest_until_it_is_built(projec
     assert "Out of date." in project.page("a")
     (project.reports / "results/a.json").unlink()
     assert project.ran("b") == []
-    assert project.ran() == ["a"]
+    project.ran()
+    assert "Out of date." not in project.page("a")
     assert project.snapshot()["notebooks/a.edited-1.ipynb"] == b"saved in Jupyter"
 
 

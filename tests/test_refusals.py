@@ -13,11 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from digitlab.data import table
-from digitlab.data.idx import read_array
-from digitlab.data.loading import load
+from digitlab import load_images
+from digitlab.data.readers import table
+from digitlab.data.readers.idx import read_array
 from digitlab.errors import DigitlabError
-from digitlab.settings import Settings
 
 HEADER = "label,p0,p1,p2,p3\n"
 ROWS = "0,0,255,3,0\n1,0,9,200,0\n" * 40
@@ -45,7 +44,7 @@ def false_npy(*shape):
 
 def refusal(path, **settings):
     with pytest.raises(DigitlabError) as caught:
-        load(Settings.pick({"dataset": str(path), **settings}))
+        load_images(path, **settings)
     assert path.name in str(caught.value)
     assert "\n" not in str(caught.value)
     return str(caught.value)
@@ -170,7 +169,7 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
             "command line: k must be a class in the training rows of small.csv (3, 5, 8), not 4",
         ),
         ("split=official", "small.csv have no official division"),
-        ("max_rows=60", "small.csv: too few rows to fit"),
+        ("max_rows=40", "too few rows to fit"),
         ("pooled_train_rows=2", "small.csv: class 8 is missing from the 2 training rows"),
         ("pooled_train_rows=300", "must be below the 300 rows"),
         ("min_lit_images=999", "no pixel would be left"),
@@ -184,4 +183,7 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
     ],
 )
 def test_settings_that_do_not_suit_the_data_stop_the_build(small_project, setting, cause):
-    assert cause in small_project.refuse("build", *(f"--set={one}" for one in setting.split()))
+    section = "pooled_glm" if setting.startswith(("pooled", "block")) else "binary_ols"
+    assert cause in small_project.refuse(
+        "build", section, *(f"--set={one}" for one in setting.split())
+    )

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from digitlab.site.scorecard import score, studies
 
-EXPECTED = json.loads(Path(__file__).with_name("mnist-default.json").read_text())
+EXPECTED = json.loads(Path(__file__).parent.joinpath("fixtures/mnist-default.json").read_text())
 
 
 def tolerance(section, key):

@@ -5,7 +5,7 @@ import sys
 import time
 import webbrowser
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,11 +65,9 @@ jobs_option = click.option(
 def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
     from digitlab.report import Builder
 
-    if jobs and jobs < available_cores():
-        confine(jobs)
-        return closing(Builder(out, jobs, jobs, click.echo))
-    # With one section more than cores, three on two cores end together, and not one after two.
-    return closing(Builder(out, available_cores(), available_cores() + 1, click.echo))
+    cores = min(jobs or available_cores(), available_cores())
+    confine(cores)
+    return closing(Builder(out, cores, click.echo))
 
 
 def open_in_browser(address: str) -> None:
@@ -128,7 +126,7 @@ def watch(
     """Show the report, and rebuild it whenever params, a notebook or the data are saved."""
     from digitlab.watch import watch
 
-    with builder_for(out, jobs) as builder:
+    with builder_for(out, jobs) as builder, suppress(Stopped, KeyboardInterrupt):
         watch(
             builder, sections, assignments, port, (lambda _: None) if no_open else open_in_browser
         )

@@ -13,5 +13,5 @@ def confine(n_cores: int) -> None:
 
     Each section starts a thread for every core, so that it can take those that others leave idle.
     """
-    if n_cores > 1 and hasattr(os, "sched_setaffinity"):
+    if 1 < n_cores < available_cores() and hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, random.sample(sorted(os.sched_getaffinity(0)), n_cores))

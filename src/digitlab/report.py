@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 class Builder:
     """Builds into one folder, as often as it is asked, with the same libraries imported."""
 
-    def __init__(self, out: Path, cores: int, at_once: int, tell: Callable[[str], None]) -> None:
-        """`at_once` sections run side by side, and each may use all `cores` that are free."""
-        self.out, self.cores, self.at_once, self.tell = out, cores, at_once, tell
+    def __init__(self, out: Path, cores: int, tell: Callable[[str], None]) -> None:
+        """As many sections as `cores` run side by side, and each may use all that are free."""
+        self.out, self.cores, self.tell = out, cores, tell
         self.inputs: set[Path] = set()  # the files outside params/ and notebooks/ that builds used
         self._kernels: Kernels | None = None
 
@@ -130,12 +130,15 @@ class Builder:
 
         prepare(jobs, self.workspace, self.tell)
         from digitlab.runner.sections import run_all
+        from digitlab.site.article import exporter
+
+        exporter()
 
         def render(job: Job, finished: Finished) -> None:
             notebook = finished.files[job.notebook_path.removeprefix(job.folder)]
             self._article(job, checksum(notebook), notebook)
 
-        return made | run_all(jobs, planner, kernels, self.workspace, self.at_once, render)
+        return made | run_all(jobs, planner, kernels, self.workspace, self.cores, render)
 
     def _page(self, job: Job, record: Record | None, made: dict[str, bytes]) -> Page:
         def intact(path: str) -> bytes | None:

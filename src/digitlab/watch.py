@@ -38,7 +38,7 @@ def watch(
         if not n_builds:
             show(preview.address)
         with suppress(DigitlabError, OSError, EOFError):  # the next build will say what is wrong
-            builder.kernels(find_sections()).keep_ready(min(builder.at_once, 3))
+            builder.kernels(find_sections()).keep_ready(min(builder.cores + 1, 3))
 
 
 class Inputs:

@@ -88,6 +88,16 @@ def hc3_p_values(selector: Any, X: Any, y: Any) -> pd.Series:
     return pd.Series(two_sided_p(beta / error, fit.df_residual), fit.kept)
 
 
+def with_hc3(fit: Any) -> Any:
+    """`fit.get_robustcov_results("HC3")`, for a statsmodels fit.
+
+    statsmodels finds the leverages in a triple loop that takes longer than the fit itself. This
+    one result is given a matrix product in its place.
+    """
+    fit._results._abat_diagonal = lambda a, b: np.einsum("ij,ij->i", a @ b, a)
+    return fit.get_robustcov_results("HC3", use_t=True)
+
+
 def normal_quantiles(values: Any) -> Array:
     """Where each value would lie in a normal sample of this size (R's `qqnorm`). NaN stays."""
     values = np.asarray(values)
@@ -106,17 +116,17 @@ def quartile_line(values: Any) -> tuple[Array, Array]:
 
 
 def smooth(x: Any, y: Any) -> tuple[Array, Array]:
-    """The local mean of y, by LOWESS on about 2√n neighbours, at up to 400 of the x values.
+    """The local mean of y, by LOWESS on 1.5√n neighbours, at up to 400 of the x values.
 
     R's span of 2/3 would let the larger class set the curve everywhere, and its robustness
     iterations would discard the smaller class as outliers.
     """
     known = ~np.isnan(np.asarray(y))
     x, y = np.asarray(x)[known], np.asarray(y)[known]
-    places, groups, sizes = np.unique(x, return_inverse=True, return_counts=True)
-    if sizes.max() > np.sqrt(len(x)) and len(places) < 50:  # LOWESS fails on so many ties
-        return places, np.bincount(groups, y) / sizes
+    _, groups, sizes = np.unique(x, return_inverse=True, return_counts=True)
+    means = np.bincount(groups, y) / sizes  # where all neighbours are tied, LOWESS returns y itself
+    span = min(1, max(1.5 * np.sqrt(len(x)), 30) / len(x))
     with np.errstate(invalid="ignore"):
-        curve = lowess(y, x, frac=min(1, 2 / np.sqrt(len(x))), it=0, delta=0.005 * np.ptp(x))
+        curve = lowess(means[groups], x, frac=span, it=0, delta=0.005 * np.ptp(x))
     shown = np.unique(np.searchsorted(curve[:, 0], np.linspace(curve[0, 0], curve[-1, 0], 400)))
     return curve[shown, 0], curve[shown, 1]

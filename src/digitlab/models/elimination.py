@@ -53,12 +53,18 @@ class Path:
     def right(self, x: Pixels, is_positive: Array, n_jobs: int | None = None) -> Array:
         """For every step's model, the number of these rows whose sign it predicts."""
         # Read backwards, the path adds one pixel a step: a lower triangular matrix.
-        lower = self.weights[-2::-1, ::-1] / x.scale
+        lower, limits = self.weights[-2::-1, ::-1] / x.scale, -self.intercepts[-2::-1]
+        rough, sizes = lower.astype(np.float32), np.abs(lower).max(axis=0, initial=0)
 
         def count(rows: slice) -> Array:
-            block = x.stored[rows].take(self.removed[::-1], axis=1).astype(float)
-            predicted = times_lower(lower, block) > -self.intercepts[-2::-1]
-            return np.asarray((predicted == is_positive[rows, None]).sum(axis=0))
+            block = x.stored[rows].take(self.removed[::-1], axis=1)
+            margin = times_lower(rough, block.astype(np.float32)) - limits.astype(np.float32)
+            predicted = margin > 0
+            # float32 settles each sign that its rounding is too small to have changed.
+            doubt = 1e-5 * (np.abs(block).dot(sizes) + np.abs(limits).max(initial=0))
+            close = ~(np.abs(margin).min(axis=1, initial=np.inf) > doubt)
+            predicted[close] = times_lower(lower, block[close].astype(float)) > limits
+            return np.count_nonzero(predicted == is_positive[rows, None], axis=0)
 
         right = np.sum(list(map_blocks(count, x, n_jobs)), axis=0)
         return np.append(right[::-1], np.sum(is_positive == (self.intercepts[-1] > 0)))

@@ -103,25 +103,26 @@ def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
     routines pivot to the largest column instead, and so would drop other pixels.
     """
     independent, norms = np.zeros(len(xx), dtype=bool), np.sqrt(xx.diagonal())
-    root, rank = np.zeros(xx.shape), 0
+    factor, root, rank = np.zeros(xx.shape), np.zeros(xx.shape), 0
     for panel in row_blocks(len(xx), 64):
-        # Each row of `contrast` is one of the panel's columns, less its regression on those kept.
-        before, own = np.flatnonzero(independent), np.arange(len(xx))[panel]
-        projection = times_lower(root[:rank, :rank], xx[panel].take(before, axis=1))
-        contrast = np.hstack([-projection @ root[:rank, :rank], np.eye(len(own))])
-        left, columns = xx[panel, panel] - projection @ projection.T, np.append(before, own)
-        sizes, limits = norms[columns], 1e-14 * (norms[own] ** 2 + mean_squares[own])
-        for i, j in enumerate(own):
+        # What the earlier panels explain is taken out of a whole panel at once.
+        done, known = rank, factor[panel, :rank]
+        columns = xx[panel, panel.start :] - known @ factor[panel.start :, :rank].T
+        regressions = known @ root[:rank, :rank]
+        for i, column in enumerate(columns):
+            j = panel.start + i
+            projection = factor[j, done:rank]
+            regression = projection @ root[done:rank, :rank]  # of column j on those kept so far
+            regression[:done] += regressions[i]
+            left_over = column[i] - projection @ projection
             # R's rule (under 1e-7 of the column's length), or no more than rounding could leave.
-            if left[i, i] > max(limits[i], 8 * EPSILON * (np.abs(contrast[i]) @ sizes) ** 2):
-                independent[j], length = True, np.sqrt(left[i, i])
-                contrast[i] /= length
-                pull = left[i + 1 :, i, None] / length
-                contrast[i + 1 :] -= pull * contrast[i]
-                left[i + 1 :, i + 1 :] -= pull * pull.T
-        rows = contrast[np.ix_(independent[own], independent[columns])]
-        root[rank : rank + len(rows), : rank + len(rows)] = rows
-        rank += len(rows)
+            rounding = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
+            if left_over > max(1e-14 * (xx[j, j] + mean_squares[j]), rounding):
+                length = np.sqrt(left_over)
+                factor[j:, rank] = (column[i:] - factor[j:, done:rank] @ projection) / length
+                root[rank, :rank], root[rank, rank] = -regression / length, 1 / length
+                independent[j] = True
+                rank += 1
     return independent, root[:rank, :rank].copy()
 
 
@@ -143,7 +144,7 @@ def _refined(
 
 def times_lower(lower: Array, block: Array) -> Array:
     """`block @ lower.T` for a lower triangular matrix, in strips that skip most of its zeros."""
-    product = np.empty((len(lower), len(block)))
+    product = np.empty((len(lower), len(block)), lower.dtype)
     for start in range(0, len(lower), 96):
         end = start + 96
         np.matmul(lower[start:end, :end], block.T[:end], out=product[start:end])

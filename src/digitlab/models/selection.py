@@ -15,11 +15,11 @@ from sklearn.utils.validation import (
 )
 
 from digitlab.arrays import Array, Pixels, threads
-from digitlab.models.elimination import eliminate
+from digitlab.models.elimination import Path, eliminate
 from digitlab.models.least_squares import coefficient_table, lit_enough
 from digitlab.models.linear import check_number, checked, linear_scores
-from digitlab.models.normal_equations import least_squares
-from digitlab.models.products import cross_products
+from digitlab.models.normal_equations import LeastSquares, least_squares
+from digitlab.models.products import CrossProducts, cross_products
 
 
 class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -29,20 +29,31 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     `LeastSquaresClassifier` would drop are never candidates. Of tied columns the first goes.
 
     `path_` describes every model from the full one to the intercept alone, by its size.
+    `n_kept_by_chance_` counts the columns kept for each of so many `shuffles` of the target.
     """
 
-    def __init__(self, alpha: float = 0.05, min_lit_images: int = 1, n_jobs: int | None = None):
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        min_lit_images: int = 1,
+        shuffles: int = 0,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+    ):
         self.alpha, self.min_lit_images, self.n_jobs = alpha, min_lit_images, n_jobs
+        self.shuffles, self.random_state = shuffles, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        check_number(self.alpha, "alpha", 0, 1)
         x = checked(self, X, reset=True)
         target = validate_data(self, y=y, reset=False) if y is None else column_or_1d(y, warn=True)
-        products = cross_products(x, self._numbers(x, target[:, None]), self.n_jobs)
-        with threads(1, x):
-            self.full_ = least_squares(products, lit_enough(products, self.min_lit_images))
-            self.steps_ = steps = eliminate(products, self.full_, 0)
-            self.solution_ = least_squares(products, steps.kept(self.alpha))
+        rng = np.random.default_rng(self.random_state)
+        targets = np.column_stack(
+            [target, *(rng.permutation(target) for _ in range(self.shuffles))]
+        )
+        products, full, (steps, *by_chance) = self._paths(x, targets)
+        self.steps_, self.full_ = steps, full
+        self.solution_ = least_squares(products, steps.kept(self.alpha))
+        self.n_kept_by_chance_ = np.array([len(path.kept(self.alpha)) for path in by_chance], int)
         self.path_ = pd.DataFrame(
             {"largest_p": steps.largest_p, "aic": steps.aic, "bic": steps.bic},
             pd.Index(steps.n_pixels, name="n_features"),
@@ -61,8 +72,8 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """What the `full` and the `reduced` model predict for each row."""
         x, fits = checked(self, X), (self.full_, self.solution_)
         weights, intercepts = (
-            np.vstack([f.weights for f in fits]),
-            np.hstack([f.intercepts for f in fits]),
+            np.array([f.weights[0] for f in fits]),
+            np.array([f.intercepts[0] for f in fits]),
         )
         return pd.DataFrame(
             linear_scores(x, weights, intercepts, self.n_jobs), columns=["full", "reduced"]
@@ -81,17 +92,16 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def support_for_each(self, X: Any, targets: Any) -> Array:
         """`fit(X, y).get_support()` for each column y of `targets`, from one pass over `X`."""
         x = X if isinstance(X, Pixels) else Pixels(check_array(X))
-        products = cross_products(x, self._numbers(x, targets), self.n_jobs)
-        with threads(self.n_jobs, x) as share:
-            full = least_squares(products, lit_enough(products, self.min_lit_images))
-            kept = share(
-                lambda i: eliminate(products, full, i).kept(self.alpha), range(len(full.rss))
-            )
-            return np.array([np.isin(np.arange(x.shape[1]), columns) for columns in kept])
+        columns = np.arange(x.shape[1])
+        return np.array([np.isin(columns, p.kept(self.alpha)) for p in self._paths(x, targets)[2]])
 
-    def _numbers(self, x: Pixels, targets: Any) -> Array:
+    def _paths(self, x: Pixels, targets: Any) -> tuple[CrossProducts, LeastSquares, list[Path]]:
+        check_number(self.alpha, "alpha", 0, 1)
         check_consistent_length(x.stored, targets)
-        return np.asarray(check_array(targets, dtype=[float, np.int8], input_name="y"))
+        products = cross_products(x, check_array(targets, dtype=float, input_name="y"), self.n_jobs)
+        with threads(1, x):  # the steps are too small to share out
+            full = least_squares(products, lit_enough(products, self.min_lit_images))
+            return products, full, [eliminate(products, full, i) for i in range(len(full.rss))]
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

@@ -89,5 +89,5 @@ def agreement(library: str, what: str, ours: Any, theirs: Any) -> str:
     gap = np.nanmax(np.abs(np.asarray(ours, dtype=float) - np.asarray(theirs, dtype=float)))
     places = min(12, floor(-log10(gap))) if gap > 0 else 12
     if places < 2:
-        return f"On this sample, {library}’s {what} differ from ours by up to {number(gap)}."
-    return f"On this sample, {library}’s {what} agree with ours to {places} decimal places."
+        return f"On this sample, the {what} of {library} differ from ours by up to {number(gap)}."
+    return f"On this sample, the {what} of {library} agree with ours to {places} decimal places."

@@ -81,7 +81,9 @@ def execute(
             )
         used = kernel.files_used()
     except Exception as error:
-        died = isinstance(error, EOFError | ConnectionError) or (manager and kernel and not kernel.is_alive())
+        died = isinstance(error, EOFError | ConnectionError) or (
+            manager and kernel and not kernel.is_alive()
+        )
         cause = "the kernel died. Was it killed, or out of memory?" if died else str(error)
     finally:
         if manager:

@@ -1,5 +1,6 @@
 """What runs in a kernel's own process."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -32,6 +33,9 @@ def serve(
     except Exception as error:
         pipe.send(RuntimeError(f"the kernel could not start: {error!r}"))
         raise
+    gc.freeze()  # a collection would otherwise visit, and so copy, all that was inherited
+    gc.set_threshold(20_000)
+    gc.enable()
     # The notebook's own processes and imports work as they would in Jupyter.
     multiprocessing.set_start_method(None, force=True)
     os.environ.pop("PYTHONSAFEPATH", None)
@@ -46,7 +50,9 @@ def _initialised(address: Path, variables: dict[str, Any]) -> Any:
 
     app = IPKernelApp.instance(
         # It picks its own ports, so that two kernels cannot race for one.
-        **{"ip": "127.0.0.1"} if sys.platform == "win32" else {"transport": "ipc", "ip": str(address)},
+        **{"ip": "127.0.0.1"}
+        if sys.platform == "win32"
+        else {"transport": "ipc", "ip": str(address)},
         connection_file=f"{address}.json",
         exec_PYTHONSTARTUP=False,
         ignore_cwd=True,

@@ -76,7 +76,7 @@ class Kernels:
         if START_METHOD == "forkserver":
             from multiprocessing import forkserver
 
-            forkserver.set_forkserver_preload([*modules, "digitlab.runner.preloaded"])
+            forkserver.set_forkserver_preload(["digitlab.runner.preloading", *modules])
             with _inherited(), _silenced():
                 forkserver.ensure_running()
 

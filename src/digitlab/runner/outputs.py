@@ -20,6 +20,8 @@ from digitlab.runner.plan import Job
 # An image in HTML that is neither on the web nor held within its address.
 LOCAL_IMAGE = re.compile(r"""(<img\b[^>]*?\bsrc=)(["'])(?!data:|https?:|//)(.*?)\2""", re.I)
 
+_to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True))
+
 
 def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
     """By path from the folder of the section's page."""
@@ -57,7 +59,7 @@ def attach_images(job: Job, notebook: Any) -> list[Path]:
     for cell in notebook.cells:
         if cell.cell_type != "markdown" or not re.search(r"!\[|<img", cell.source, re.I):
             continue
-        for *_, address in LOCAL_IMAGE.findall(str(mistune.html(cell.source))):
+        for *_, address in LOCAL_IMAGE.findall(str(_to_html(cell.source))):
             if not (name := unquote(unescape(address))).startswith("attachment:"):
                 path, kind = job.section.path.parent / name, mimetypes.guess_type(name)[0] or ""
                 if not path.is_file() or not kind.startswith("image/"):

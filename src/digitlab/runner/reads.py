@@ -27,6 +27,8 @@ class Recorder:
         sys.addaudithook(self._hear)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.rename":
+            event, arguments = "open", (arguments[1], "w", os.O_WRONLY)
         if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
             return
         given = os.fsdecode(arguments[0] or ".")
@@ -40,7 +42,7 @@ class Recorder:
                 self.read.setdefault(name, None)
         elif arguments[2] & (os.O_WRONLY | os.O_TRUNC):
             self.written.add(name)
-        elif name not in self.written:
+        elif name not in self.written and given not in sys.path:  # nor tried as a zip of modules
             self.read.setdefault(name, stamp(Path(given)))
 
     def _name(self, given: str) -> str | None:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from threading import Semaphore
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.execute import execute
@@ -27,28 +28,29 @@ def run_all(
     """What each job made, by its key. `then` is called as each ends, while the others run."""
 
     def run(job: Job) -> Finished:
-        with display.following(job.key) as advance:
+        with turns, display.following(job.key) as advance:
             values = (v for key, v in job.choice.values.items() if key not in ("dataset", "labels"))
             named = named_files([job.section.code, *(v for v in values if isinstance(v, str))])
             notebook, (read, written) = execute(job, kernels, workspace.failed, advance)
-            read |= {name: seen for name, seen in named.items() if name not in written}
-            read |= {path.as_posix(): stamp(path) for path in attach_images(job, notebook)}
-            if planner.data_has_changed(job):
-                raise DigitlabError(f"{job.key}: its data changed while it ran. Build again.")
-            # A file that was saved while the section ran may have been read before or after.
-            reads = {
-                name: planner.content_digest(name) if stamp(Path(name)) == seen else "changed"
-                for name, seen in sorted(read.items())
-                if not planner.is_data(job, name)
-            }
-            finished = Finished(files_of(job, notebook, display.warn), reads)
-            then(job, finished)
-            workspace.keep(job.fingerprint, finished)
-            return finished
+        read |= {name: seen for name, seen in named.items() if name not in written}
+        read |= {path.as_posix(): stamp(path) for path in attach_images(job, notebook)}
+        if planner.data_has_changed(job):
+            raise DigitlabError(f"{job.key}: its data changed while it ran. Build again.")
+        # A file that was saved while the section ran may have been read before or after.
+        reads = {
+            name: planner.content_digest(name) if stamp(Path(name)) == seen else "changed"
+            for name, seen in sorted(read.items())
+            if not planner.is_data(job, name)
+        }
+        finished = Finished(files_of(job, notebook, display.warn), reads)
+        then(job, finished)
+        workspace.keep(job.fingerprint, finished)
+        return finished
 
     shutil.rmtree(workspace.failed, ignore_errors=True)
     with Display(len(jobs)) as display:
-        pool = ThreadPoolExecutor(at_once)
+        # One more thread is at hand to start a section while the last one's page is rendered.
+        turns, pool = Semaphore(at_once), ThreadPoolExecutor(at_once + 1)
         try:
             order = sorted(jobs, key=lambda job: -job.section.cost)
             futures = {pool.submit(run, job): job for job in order}

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from html import unescape
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
@@ -43,6 +44,8 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
     numbers = Counter[str]()
     for cell in notebook.cells:
         if cell.cell_type == "code":
+            if cell.metadata.get("transient", {}).get("remove_source"):
+                cell.source = ""
             cell.outputs = list(filter(_is_for_readers, cell.outputs))
         for output in cell.get("outputs", []):
             note = output.get("metadata", {}).get("digitlab", {})
@@ -58,9 +61,14 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
                     f"In {name}: a page cannot show {', '.join(output.data)}, "
                     "so it has a note there."
                 )
+    # Code that shows nothing shares its fold with the code that follows.
+    for cell, following in pairwise(notebook.cells):
+        both_code = cell.cell_type == following.cell_type == "code"
+        if both_code and cell.source and following.source and not cell.outputs:
+            cell.source, following.source = "", f"{cell.source}\n\n{following.source}"
     try:
         with _one_at_a_time:
-            return _exporter().from_notebook_node(notebook)[0]
+            return exporter().from_notebook_node(notebook)[0]
     except DigitlabError as error:
         raise DigitlabError(f"{name}: {error}") from None
 
@@ -96,13 +104,16 @@ def _latex(text: str) -> str:
 
 
 @cache
-def _exporter() -> HTMLExporter:
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
+def exporter() -> HTMLExporter:
+    """It takes a while to make, so a build asks for it early."""
+    made = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         template_file="article.html.j2",
         extra_template_paths=[str(TEMPLATES)],
         filters={"prose": _prose, "latex": _latex},
         default_preprocessors=[],
     )
-    exporter.environment.globals["forms"] = FORMS
-    return exporter
+    made.environment.globals["forms"] = FORMS
+    cells = [nbformat.v4.new_code_cell("1"), nbformat.v4.new_markdown_cell("1")]  # type: ignore[no-untyped-call]
+    made.from_notebook_node(nbformat.v4.new_notebook(cells=cells))  # type: ignore[no-untyped-call]
+    return made

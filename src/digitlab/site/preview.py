@@ -63,6 +63,9 @@ class Updates(websocket.WebSocketHandler):
 
 
 class Files(web.StaticFileHandler):
+    def compute_etag(self) -> None:
+        """Files change under their names, and tornado would remember the first checksum."""
+
     async def get(self, path: str, include_body: bool = True) -> None:
         preview = self.settings["preview"]
         file = (preview.folder / path.replace("\0", "")).resolve()  # follows links

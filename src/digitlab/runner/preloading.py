@@ -1,0 +1,5 @@
+"""The fork server's first import. `kernel.serve` turns collection on again."""
+
+import gc
+
+gc.disable()  # collections find no garbage among imports, and take a sixth of their time

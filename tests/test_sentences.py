@@ -1,0 +1,83 @@
+"""The notebooks' verdicts, on data for which the opposite of MNIST's is true."""
+
+import re
+
+import numpy as np
+import pytest
+from helpers import SECTIONS
+
+
+def build(project, images, labels, *sections, **settings):
+    np.savez(project.root / "a.npz", images=images, labels=labels)
+    project.configure(dataset="a.npz", pixel_range="0..1", k=1, **settings)
+    project.ran(*sections)
+
+
+def test_mnist(default_report):
+    verdicts = default_report.results("diagnostics")["verdicts"]
+    assert list(verdicts.values()) == ["not linear", "not normal", "not constant"]
+    assert "so many tests leaves 2." in default_report.text("binary_ols")
+    selection = default_report.results("backward_selection")
+    assert selection["n_significant_on_test"] == 136
+    assert 50 < np.mean(selection["n_kept_on_shuffled_labels"]) < 75
+    text = default_report.text("backward_selection")
+    assert "0.05 percentage points below" in text
+    assert re.search(r"Covariance Type: HC3", text)
+    assert "for each of the 10 classes, an intercept and 706 weights" in default_report.text(
+        "multiclass_logistic"
+    )
+    assert "it is too sure of itself" in default_report.text("multiclass_logistic")
+    assert "the choice of family matters" in default_report.text("pooled_glm")
+
+
+def test_a_mean_that_is_linear_and_a_model_that_is_calibrated(project):
+    rng = np.random.default_rng(0)
+    images = rng.random((8000, 9))
+    build(
+        project,
+        images,
+        1 * (rng.random(8000) < 0.4 + 0.2 * images[:, 0]),
+        *SECTIONS,
+        long_run_epochs=2,
+    )
+    verdicts = project.results("diagnostics")["verdicts"]
+    assert list(verdicts.values()) == ["close to linear", "not normal", "consistent with constant"]
+    assert "no row past the contour" in project.text("diagnostics")
+    assert "No training row has leverage one" in project.text("diagnostics")
+    assert "chance could explain any difference" in project.text("multiclass_logistic")
+    assert "chance could explain any difference" in project.text("pooled_glm")
+    assert "The only pair" in project.results("pairwise_logistic")["headline"]
+    assert "hardest pair" not in project.text("pairwise_logistic")
+
+
+def test_errors_that_are_normal(project):
+    """One pixel is the class itself, with a little normal noise."""
+    rng = np.random.default_rng(0)
+    images, labels = rng.random((3000, 4)), np.arange(3000) % 2
+    images[:, 0] = 0.3 + 0.4 * labels + rng.normal(0, 0.01, 3000)
+    build(project, images, labels, "diagnostics", "one_layer_network", learning_rate=1e-7)
+    assert project.results("diagnostics")["verdicts"]["errors"] == "consistent with normal"
+    assert "do not even halve the gap" in project.text("one_layer_network")
+
+
+@pytest.fixture(scope="module")
+def few_rows(built_once):
+    return built_once("few", max_rows=1300, long_run_epochs=2)
+
+
+def test_few_rows_pass_no_test_by_default(few_rows):
+    assert few_rows.results("diagnostics")["verdicts"]["variance"] == "too few rows to tell"
+    assert "consistent with" not in few_rows.text("diagnostics")
+    text = few_rows.text("backward_selection")
+    assert "has fitted the noise" in text
+    assert "has 0 pixels" not in text
+    assert "The reduced model is better by more than chance" in text
+
+
+@pytest.mark.parametrize("report", ["few_rows", "default_report", "hostile_report"])
+def test_no_slips(request, report):
+    project = request.getfixturevalue(report)
+    for name in "index", *SECTIONS:
+        text = project.text(name)
+        one = r"(?<![\d.,])(?<!digit )(?<!class )1 (\w+ )?(images|pixels|rows|pairs|times|cells)\b"
+        assert not re.search(rf"{one}|from ([\d.]+%)[^%]* to \3 for|brighter|\bnan\b", text)
