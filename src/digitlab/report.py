@@ -65,7 +65,7 @@ class Builder:
                 if (job.k is not None) == every_digit and job.section.name in (names or known)
                 if force or job.key not in records or not records[job.key].current
             ]
-            made, files = self._make(stale, planner, folder, force), {}
+            made, files = self._make(stale, planner, folder, force), dict[str, bytes]()
             for job in stale:
                 own = {job.folder + path: content for path, content in made[job.key].files.items()}
                 records[job.key] = Record(

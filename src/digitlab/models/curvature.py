@@ -35,17 +35,18 @@ class Hessian:
         if len(rows) > design.n / 2:  # copying them out would cost more than it saved
             rows, counts = np.arange(design.n), np.ones(design.n)
         self.design = design if len(rows) == design.n else design.subset(rows)
-        self.chances = np.ascontiguousarray(chances[:, rows].T, dtype)
-        self.counts, self.penalty, self.dtype = counts.astype(dtype), penalty, dtype
+        self.chances: Array = np.ascontiguousarray(chances[:, rows].T, dtype)
+        self.counts: Array = counts.astype(dtype)
+        self.penalty, self.dtype = penalty, dtype
 
     def __call__(self, direction: Array) -> Array:
-        columns = np.ascontiguousarray(direction.T, self.dtype)
+        columns: Array = np.ascontiguousarray(direction.T, self.dtype)
 
         def part(rows: slice, block: Array) -> Array:
             p, moved = self.chances[rows], block.dot(columns)
             moved -= np.einsum("ij,ij->i", p, moved)[:, None]
             moved *= p * self.counts[rows, None]
-            return moved.T.dot(block)
+            return np.asarray(moved.T.dot(block))
 
         return sum(self.design.each(part, self.dtype), self.penalty * direction)
 
@@ -59,7 +60,10 @@ class Subspace:
 
     @classmethod
     def of(cls, design: Design, n_scores: int, rng: Rng) -> Self | None:
-        if design.width <= min(MAX_WIDTH, max(design.n, 100)) and n_scores * design.width**2 < 4e7:
+        if (
+            design.width <= min(MAX_WIDTH, max(design.n / 2, 100))
+            and n_scores * design.width**2 < 4e7
+        ):
             return None
         n_directions = min(MAX_DIRECTIONS, design.n // 16 + 1, design.width // 2)
         block = design.block(rng.permutation(design.n)[: 8 * MAX_DIRECTIONS], design.fast)
@@ -110,7 +114,8 @@ class Preconditioner:
         else:
             solved = self._solved(gradient)
         # Adding one score to every class changes nothing, so the weights are kept summing to 0.
-        return solved - (solved.mean(axis=0, dtype=float) if len(solved) > 1 else np.float64(0))
+        solved = solved.astype(float)
+        return np.asarray(solved - solved.mean(axis=0) if len(solved) > 1 else solved)
 
     def _solved(self, gradient: Array) -> Array:
         return np.array(

@@ -63,7 +63,7 @@ def breusch_pagan(model: LeastSquaresClassifier, X: Any, residual: Any) -> tuple
     fit, x, squares = model.solution_, checked(model, X), np.asarray(residual) ** 2
     squares -= squares.mean()
     sums = map_blocks(lambda rows: squares[rows] @ fit.centred(x[rows]), x, model.n_jobs)
-    explained = fit.root @ sum(sums)
+    explained = fit.root @ sum(sums) / x.scale
     statistic = len(x) * explained @ explained / (squares @ squares) if squares.any() else 0.0
     return float(statistic), float(chdtrc(fit.rank - 1, statistic)) if fit.rank > 1 else 1.0
 
@@ -77,11 +77,12 @@ def hc3_p_values(selector: Any, X: Any, y: Any) -> pd.Series:
     inverse, beta, mean = fit.root.T @ fit.root, fit.weights[0, fit.kept], y.mean()
 
     def sums(rows: slice) -> Array:
-        centred = fit.centred(x[rows])
+        centred = fit.centred(x[rows]) / x.scale
         pull = centred @ inverse
         leverage = 1 / fit.n + np.einsum("ij,ij->i", pull, centred)
         alone, residual = leverage > LEVERAGE_ONE, y[rows] - mean - centred @ beta
-        return np.array([(residual / np.where(alone, np.inf, 1 - leverage)) ** 2, alone]) @ pull**2
+        row_variance = (residual / np.where(alone, np.inf, 1 - leverage)) ** 2
+        return np.asarray(np.array([row_variance, alone]) @ pull**2)
 
     variance, unknown = np.sum(list(map_blocks(sums, x, selector.n_jobs)), axis=0)
     error = np.where(unknown > 1e-8 * inverse.diagonal(), np.nan, np.sqrt(variance))

@@ -64,7 +64,7 @@ class Path:
             doubt = 1e-5 * (np.abs(block).dot(sizes) + np.abs(limits).max(initial=0))
             close = ~(np.abs(margin).min(axis=1, initial=np.inf) > doubt)
             predicted[close] = times_lower(lower, block[close].astype(float)) > limits
-            return np.count_nonzero(predicted == is_positive[rows, None], axis=0)
+            return np.asarray((predicted == is_positive[rows, None]).sum(axis=0, dtype=np.int32))
 
         right = np.sum(list(map_blocks(count, x, n_jobs)), axis=0)
         return np.append(right[::-1], np.sum(is_positive == (self.intercepts[-1] > 0)))

@@ -64,7 +64,7 @@ class Problem:
             products += used
 
             gain, earlier = (np.vdot(p.gradient, precondition(p.gradient)) for p in (point, before))
-            slope, at_end = (np.vdot(p.gradient, direction) for p in (before, point))
+            slope, at_end = (float(np.vdot(p.gradient, direction)) for p in (before, point))
             floor = 1e-15 * design.n  # of the objective, which rounding hides below this
             near = -slope < 1e-3 * point.objective + floor
             if rough and gain < 0.02 * point.objective:
@@ -97,7 +97,7 @@ class Problem:
 
     def at(self, weights: Array, dtype: type) -> Point:
         """The objective and its gradient, in one pass over all rows."""
-        columns = np.ascontiguousarray(weights.T, dtype)
+        columns: Array = np.ascontiguousarray(weights.T, dtype)
 
         def part(rows: slice, block: Array) -> tuple[float, Array, Array]:
             scores, targets = (

@@ -49,13 +49,14 @@ class LeastSquares:
     def unit_errors(self) -> Array:
         """The standard errors, the intercept's first, if the residual variance were 1."""
         at_origin = self.root @ self.mean
-        return np.sqrt(np.append(1 / self.n + at_origin @ at_origin, (self.root**2).sum(axis=0)))
+        variances: Array = np.append(1 / self.n + at_origin @ at_origin, (self.root**2).sum(axis=0))
+        return np.sqrt(variances)
 
     def centred(self, x: Pixels) -> Array:
-        """The model's own columns."""
-        columns = np.divide(x.stored.take(self.kept, axis=1), x.scale, dtype=float)
-        columns -= self.mean
-        return np.asarray(columns)
+        """The model's own columns, times `x.scale`."""
+        columns: Array = x.stored.take(self.kept, axis=1).astype(float, copy=False)
+        columns -= self.mean * x.scale
+        return columns
 
     def leverage(self, x: Pixels, n_jobs: int | None = None) -> Array:
         """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
@@ -65,7 +66,7 @@ class LeastSquares:
             return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
 
         lengths: Array = np.concatenate(list(map_blocks(squared_lengths, x, n_jobs)))
-        return 1 / self.n + lengths
+        return 1 / self.n + lengths / x.scale**2
 
 
 def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) -> LeastSquares:

@@ -8,6 +8,7 @@ import warnings
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
@@ -29,7 +30,7 @@ def to_panel(drawing: Any) -> Markup:
         )
     plt.close(figure)  # or Jupyter would show it again
     for marks in figure.findobj(Collection):
-        if len(marks.get_paths()) + len(marks.get_offsets()) > 2000:
+        if len(marks.get_paths()) + np.size(marks.get_offsets()) / 2 > 2000:
             marks.set_rasterized(True)
 
     with plt.rc_context(SVG), warnings.catch_warnings():

@@ -21,7 +21,7 @@ DENSITY = LinearSegmentedColormap.from_list("density", ["#8dbfe0", BLUE, "#06213
 MISTAKES = LinearSegmentedColormap.from_list("mistakes", ["#ec9a4f", "white"])  # low is bad
 PLAIN = FuncFormatter(lambda value, _: f"{value:,.6g}".replace("-", "−"))
 
-STYLE: dict[str, Any] = {
+STYLE: Any = {
     "axes.edgecolor": "#59616a",
     "axes.prop_cycle": f"cycler(color={[BLUE, RED, GREEN, *MORE]})",
     "axes.axisbelow": True,

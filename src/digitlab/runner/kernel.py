@@ -48,7 +48,7 @@ def serve(
 def _initialised(address: Path, variables: dict[str, Any]) -> Any:
     from ipykernel.kernelapp import IPKernelApp
 
-    app = IPKernelApp.instance(
+    app: Any = IPKernelApp.instance(
         # It picks its own ports, so that two kernels cannot race for one.
         **{"ip": "127.0.0.1"}
         if sys.platform == "win32"

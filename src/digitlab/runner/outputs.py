@@ -25,7 +25,7 @@ _to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_pro
 
 def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
     """By path from the folder of the section's page."""
-    name, files = job.section.name, {}
+    name, files = job.section.name, dict[str, bytes]()
     results: dict[str, Any] = {"settings": job.public_settings}
     CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
     for cell in notebook.cells:

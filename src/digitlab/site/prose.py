@@ -53,7 +53,7 @@ def _mathml(latex: str, display: bool) -> str:
         ) from None
 
 
-def _display_equations(markdown: mistune.Markdown) -> None:
+def _display_equations(md: mistune.Markdown) -> None:
     """As in Jupyter: $$…$$ over several lines, and environments such as align with no dollars."""
 
     def parse(_: Any, match: re.Match[str], state: Any) -> int:
@@ -61,11 +61,9 @@ def _display_equations(markdown: mistune.Markdown) -> None:
         return match.end()
 
     whole_lines = rf"^ {{0,3}}(?:\$\$(?:[^$]|\$(?!\$))+\$\$|{ENVIRONMENT})[ \t]*$"
-    markdown.block.register(
-        "display", whole_lines.replace("NAME", "block_name"), parse, before="list"
-    )
+    md.block.register("display", whole_lines.replace("NAME", "block_name"), parse, before="list")
     within_text = ENVIRONMENT.replace("NAME", "inline_name")
-    markdown.inline.register("environment", within_text, parse, before="escape")
+    md.inline.register("environment", within_text, parse, before="escape")
 
 
 to_html = mistune.create_markdown(
