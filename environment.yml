@@ -23,6 +23,7 @@ dependencies:
   - pillow>=11
   - platformdirs>=4
   - psutil>=7
+  - pyarrow>=20
   - pydantic>=2.11
   - pyyaml>=6
   - rich>=14

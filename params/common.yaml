@@ -2,7 +2,7 @@
 
 k: 3                     # the digit that least squares tells from the rest
 
-dataset: mnist           # or the path of a CSV file, a .npz file or a folder of IDX files
+dataset: mnist           # or the path of a folder of pictures, a table or a file of arrays
 split: random            # or official: the data set's own training and test images
 seed: 0                  # for the random split and the example images
 deskew: false            # true shears each image upright
@@ -17,10 +17,12 @@ block_size: auto         # the side of a block: 4 for 28x28 images
 threshold: 127           # a block is lit if any pixel is above this, of 255
 
 # Your own data. The build says how it read the file; these override it.
+# labels: labels.csv     # if they are in a file of their own
+# prepare: true          # remove the paper, crop and centre, as for scans
 # label_column: first    # first, last, or a column's name or number
 # pixel_range: 0..255    # background..full ink
 # image_size: 28
 # skip_rows: 2           # lines above the header or the first image
 # max_rows: 10000        # use only the first images
-# transpose: true        # for images stored column by column, as EMNIST's are
+# transpose: true        # for images stored column by column
 # class_names: [cat, dog]

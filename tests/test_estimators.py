@@ -83,7 +83,6 @@ def test_backward_elimination_is_the_usual_loop(name):
     selector = BackwardElimination().fit(X, y)
     assert list(selector.get_feature_names_out()) == kept != list(X)
     assert_allclose(selector.summary()[["coef", "std_err"]].T, [fit.params, fit.bse], rtol=1e-4)
-    assert_array_equal(selector.support_for_each(X, np.c_[y, -y]), [selector.get_support()] * 2)
     assert cross_val_score(make_pipeline(selector, LinearRegression()), X, y, cv=2).shape == (2,)
 
 

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 from digitlab import LogisticClassifier, PairwiseClassifier
-from digitlab.errors import FitError
+from digitlab.errors import ConvergenceError
 from digitlab.models import design, newton
 
 
@@ -69,5 +69,5 @@ def test_the_bytes_are_the_same_on_any_cores_and_in_any_memory(mnist, kind, monk
 
 def test_a_fit_that_does_not_converge_is_an_error(mnist, monkeypatch):
     monkeypatch.setattr(newton, "MAX_STEPS", 2)
-    with pytest.raises(FitError, match="did not converge"):
+    with pytest.raises(ConvergenceError, match="did not converge"):
         LogisticClassifier().fit(mnist.X[:500], mnist.y[:500])

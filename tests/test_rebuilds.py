@@ -61,9 +61,9 @@ def test_the_notebook_the_data_and_the_code_each_make_a_section_stale(small_proj
     with (project.root / "src/digitlab/models/newton.py").open("a") as code:
         code.write("\n")
     assert project.ran() == ["a", "b"]
-    library = project.root / "src/rich-99.dist-info"
+    library = project.root / "src/seaborn-99.dist-info"
     library.mkdir()
-    (library / "METADATA").write_text("Name: rich\nVersion: 99\n")
+    (library / "METADATA").write_text("Name: seaborn\nVersion: 99\n")
     assert project.ran() == ["a", "b"]
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from digitlab.models.least_squares import LeastSquaresClassifier
     from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
     from digitlab.models.selection import BackwardElimination
+    from digitlab.models.strokes import StrokeFeatures
     from digitlab.models.transformers import BlockPool, Deskew
     from digitlab.saved import load_model
 
@@ -21,6 +22,7 @@ HOMES = {
     "LeastSquaresClassifier": "models.least_squares",
     "LogisticClassifier": "models.logistic",
     "PairwiseClassifier": "models.logistic",
+    "StrokeFeatures": "models.strokes",
     "load_images": "data.loading",
     "load_model": "saved",
 }
@@ -31,6 +33,7 @@ __all__ = [
     "LeastSquaresClassifier",
     "LogisticClassifier",
     "PairwiseClassifier",
+    "StrokeFeatures",
     "load_images",
     "load_model",
 ]

@@ -139,24 +139,28 @@ def watch(
 )
 @click.option(
     "--model",
-    default="multinomial",
-    show_default=True,
     metavar="NAME|FILE.npz",
-    help="least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial or network; "
-    "or a saved model's file.",
+    help="strokes, least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial or network; "
+    "or a saved model's file.  [default: the most accurate]",
 )
+@click.option("--probabilities", is_flag=True, help="Add a column P(label) for each class.")
 @report_option("--reports")
 @set_option("pixel_range=0..255")
 def predict(
-    images: Path, out: Path, model: str, reports: Path, assignments: tuple[str, ...]
+    images: Path,
+    out: Path,
+    model: str | None,
+    probabilities: bool,
+    reports: Path,
+    assignments: tuple[str, ...],
 ) -> None:
     """Label IMAGES with a model from the last build, or from a file.
 
-    Writes ImageId,Label with ids from 1, as Kaggle expects.
+    Writes ImageId,Label with ids from 1, as Kaggle expects. For picture files it adds File.
     """
     from digitlab.predict import predict
 
-    predict(images, out, model, reports, assignments, click.echo)
+    predict(images, out, model, reports, assignments, probabilities, click.echo)
 
 
 @main.command()

@@ -26,7 +26,14 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
 
 
 class FitError(DigitlabError, ValueError):
-    """These rows cannot be fitted. scikit-learn expects a ValueError for that."""
+    """These rows cannot be fitted. It stops one section, and the others are still built.
+
+    scikit-learn expects a ValueError for that.
+    """
+
+
+class ConvergenceError(DigitlabError, ValueError):
+    """A fit stopped short of its optimum, which fails a build."""
 
 
 @contextmanager

@@ -1,14 +1,22 @@
 """Labels new images with a saved model, as a Kaggle submission file."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from digitlab.arrays import row_blocks
 from digitlab.checksums import checksum, file_digest
+from digitlab.csv_text import as_text
 from digitlab.data.intensity import describe
+from digitlab.data.labels import checked_labels
 from digitlab.data.reader import read_dataset, read_raw, to_images
 from digitlab.data.sources import data_digest
 from digitlab.errors import DigitlabError, unknown
@@ -21,47 +29,91 @@ from digitlab.saved import SavedModel
 from digitlab.settings import READING, Settings
 
 SETTINGS = [key for key in READING if key != "class_names"]
+FEW = 20  # pictures, for which each answer is printed too
 
 
 def predict(
     images: Path,
     out: Path,
-    model: str,
+    model: str | None,
     reports: Path,
     assignments: Sequence[str],
+    probabilities: bool,
     tell: Callable[[str], None],
 ) -> None:
-    """`model` is the name of one in `reports`, or the path of a .npz file."""
+    """`model` is the name of one in `reports`, the path of a .npz file, or None for the best."""
     given = parse_assignments(assignments)
     for key, entry in given.items():
         if key not in SETTINGS:
             raise DigitlabError(f"{entry.origin}: {unknown('setting for predict', key, SETTINGS)}")
-    if model.lower().endswith(".npz"):
+    if model and model.lower().endswith(".npz"):
         saved = SavedModel.read(Path(model))
         trained_on = saved.trained_on
     else:
-        saved, trained_on = _current_model(Folder(reports, tell), model)
+        folder = Folder(reports, tell)
+        folder.read_ledger()
+        if not folder.ledger.records:
+            raise DigitlabError(
+                f"{reports}: no report here. Run `digitlab build`, or set --reports."
+            )
+        model = model or _most_accurate(folder, probabilities)
+        saved, trained_on = _current_model(folder, model)
     _require_ours(out, reports)
+
+    if probabilities and not hasattr(saved.pipeline, "predict_proba"):
+        raise DigitlabError(f"the {model} model gives no probabilities. Leave --model out.")
 
     with blamed(given):
         settings = Settings.pick({key: entry.value for key, entry in given.items()})
-        raw = read_raw(images, settings, labelled=False)
+        frame = (
+            replace(saved.frame, prepare=settings.prepare) if "prepare" in given else saved.frame
+        )
+        raw = read_raw(images, settings, frame, labelled=False)
         x, pixel_range = to_images(images, raw, settings, saved.trained)
-    if x.side != saved.side:
+    if x.side != frame.side:
         raise DigitlabError(
             f"{images}: these images are {x.side}×{x.side}, but the model was trained on "
-            f"{saved.side}×{saved.side}."
+            f"{frame.side}×{frame.side}."
         )
-    overruled = "transpose" in given and isinstance(saved.pipeline[0], Transpose)
-    labels = saved.pipeline[overruled:].predict(x)
-    lines = (f"{i},{label}\n" for i, label in enumerate(labels, start=1))
-    _write(out, ("ImageId,Label\n" + "".join(lines)).encode())
-    read_as = f"{x.side}×{x.side}, pixels {describe(pixel_range)}"
-    tell(
-        f"Labelled {len(x):,} image{'s' * (len(x) != 1)} "
-        f"({', leaving out '.join([read_as, *[', '.join(raw.left_out)] * bool(raw.left_out)])}) "
-        f"with the {model} model{f', trained on {trained_on}' if trained_on else ''}: {out}"
+    # The model turns images as its training file needed, but these may be upright already.
+    upright = "transpose" in given or raw.turned or raw.files is not None
+    pipeline = saved.pipeline[upright and isinstance(saved.pipeline[0], Transpose) :]
+
+    def in_batches(method: Any) -> Any:
+        return np.concatenate([method(x[rows]) for rows in row_blocks(len(x), 50_000)])
+
+    columns: dict[str, Any] = {
+        "ImageId": range(1, len(x) + 1),
+        "Label": (labels := in_batches(pipeline.predict).tolist()),
+    }
+    if raw.files is not None:
+        columns["File"] = raw.files[: len(x)]
+    if probabilities:
+        chances = in_batches(pipeline.predict_proba).T.round(6).tolist()
+        columns |= {f"P({label})": p for label, p in zip(pipeline.classes_, chances, strict=True)}
+    rows = (map(as_text, row) for row in zip(*columns.values(), strict=True))
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([columns, *rows])
+    _write(out, text.getvalue().encode(errors="replace"))
+
+    if raw.files is not None and len(x) <= FEW:
+        for file, label in zip(raw.files, labels, strict=False):
+            tell(f"{file}: {label}")
+    read_as = f"{x.side}×{x.side}, " + (
+        "prepared" if raw.prepared else f"pixels {describe(pixel_range)}"
     )
+    read_as += f", leaving out {', '.join(raw.left_out)}" if raw.left_out else ""
+    tell(
+        f"Labelled {len(x):,} image{'s' * (len(x) != 1)} ({read_as}) with the {model} model"
+        f"{f', trained on {trained_on}' if trained_on else ''}: {out}"
+    )
+    with suppress(DigitlabError):  # an empty or unusable column of labels is no fault here
+        truth = [] if raw.labels is None else checked_labels(images, raw).astype(str)
+        if len(truth) and np.isin(truth, pipeline.classes_.astype(str)).mean() > 0.5:
+            n_right = np.sum(truth == np.array(labels, str))
+            tell(
+                f"Accuracy: {n_right / len(x):.2%} ({n_right:,} of "
+                f"{len(x):,}), by {raw.label_source}"
+            )
 
 
 def _require_ours(out: Path, reports: Path) -> None:
@@ -87,13 +139,29 @@ def _write(out: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def _most_accurate(folder: Folder, with_probabilities: bool) -> str:
+    """By the held-out accuracy on the summary."""
+    ranked = []
+    for section, record in folder.ledger.records.items():
+        if record.current and record.k is None:
+            with suppress(OSError, ValueError):
+                results = json.loads((folder.root / f"results/{section}.json").read_bytes())
+                ranked += [
+                    (entry["accuracy"], entry["model"])
+                    for entry in results.get("classifiers", [])
+                    if not with_probabilities
+                    or entry.get("probabilities", entry["model"] == "multinomial")
+                ]
+    if not ranked:
+        kind = "model that gives probabilities" if with_probabilities else "model"
+        raise DigitlabError(
+            f"{folder.root}: it has no {kind}, or all are out of date. Run `digitlab build`."
+        )
+    return str(max(ranked)[1])
+
+
 def _current_model(folder: Folder, name: str) -> tuple[SavedModel, str]:
     """With the name of its data. Checksums take the place of a lock, so nothing is written."""
-    folder.read_ledger()
-    if not folder.ledger.records:
-        raise DigitlabError(
-            f"{folder.root}: no report here. Run `digitlab build`, or set --reports."
-        )
     models = {
         Path(path).stem: (section, record)
         for section, record in folder.ledger.records.items()
@@ -137,6 +205,8 @@ def _data_has_changed(reports: Path, record: Record, results: dict[str, Any]) ->
     if not path.exists():
         return False
     keys = set(READING) & results["settings"].keys()
+    if (labels := results["settings"].get("labels")) and not Path(labels).exists():
+        return False
     with suppress(DigitlabError):
         settings = Settings.pick(
             {key: results["settings"][key] for key in keys} | {"dataset": str(path)}

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from digitlab.checksums import checksum, digest
+from digitlab.data.files import is_picture
 from digitlab.data.sources import locate
 from digitlab.errors import DigitlabError, unknown
 from digitlab.runner.fingerprint import article_digest
 from digitlab.runner.folder import Folder, Record
 from digitlab.runner.params import Params
-from digitlab.runner.plan import Job, Planner, digits_in
+from digitlab.runner.plan import Job, Planner
 from digitlab.runner.project import Section, find_sections, params_folder
 from digitlab.runner.workspace import Finished, Workspace, private_note, write_note
 from digitlab.site.pages import Page, article_within, render_site
@@ -47,12 +48,13 @@ class Builder:
                 raise DigitlabError(unknown("section", name, known))
         planner = Planner(sections, Params(params_folder(), sections, assignments, names), self.out)
         jobs, folder = planner.main_jobs(), Folder(self.out, self.tell)
-        self.inputs |= {path for job in jobs for path in planner.data_files(job)}
+        data = {path for job in jobs for path in planner.data_files(job)}
+        self.inputs |= data | {path.parent for path in data if is_picture(path)}
 
         with folder.locked():
             self.workspace = Workspace(self.out)
             self.workspace.create()
-            labels = self._labels(jobs) if every_digit else digits_in(folder.ledger.records)
+            labels = self._labels(jobs) if every_digit else folder.ledger.digits
             jobs += planner.digit_jobs(labels)
             records = {
                 job.key: record.model_copy(update={"current": _is_current(job, planner, folder)})
@@ -73,13 +75,27 @@ class Builder:
                     files={path: checksum(content) for path, content in own.items()},
                     reads=made[job.key].reads,
                     data=job.data_digest,
+                    k=job.k,
                 )
                 files |= own
             self.inputs |= {Path(name).absolute() for r in records.values() for name in r.reads}
             pages = [self._page(job, records.get(job.key), files) for job in jobs]
+            asked = [
+                p
+                for p in pages
+                if (p.job.k is not None) == every_digit and p.job.section.name in (names or known)
+            ]
+            self._report_unfit(asked, by_name=bool(names))
             folder.publish(files | render_site(pages), records)
             self.workspace.trim()
         return len(stale)
+
+    def _report_unfit(self, asked: list[Page], by_name: bool) -> None:
+        unfit = [f"{page.job.key} cannot be fitted: {page.unfit}" for page in asked if page.unfit]
+        if unfit and (by_name or len(unfit) == len(asked)):
+            raise DigitlabError(unfit[0])
+        for line in unfit:
+            self.tell(line)
 
     def kernels(self, sections: Sequence[Section]) -> "Kernels":
         from digitlab.runner.kernels import Kernels
@@ -94,7 +110,7 @@ class Builder:
         if self._kernels:
             self._kernels.close()
 
-    def _labels(self, jobs: list[Job]) -> list[int]:
+    def _labels(self, jobs: list[Job]) -> list[int | str]:
         from digitlab.runner.data import read
 
         job = next((job for job in jobs if "k" in job.choice.values and job.data_digest), None)
@@ -149,6 +165,8 @@ class Builder:
 
         if record is None or (results := intact(job.results_path)) is None:
             return Page(job)
+        if job.notebook_path not in record.files:  # it could not be fitted
+            return Page.of(job, results, "", record.current)
         notebook = intact(job.notebook_path) if record.current else None
         article = self._article(job, record.files[job.notebook_path], notebook)
         if article is None and (framed := self.out / f"{job.key}.html").is_file():

@@ -13,14 +13,17 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from digitlab.data.images import Images
 from digitlab.data.intensity import Trained
+from digitlab.data.raw import Frame
 from digitlab.errors import DigitlabError
 from digitlab.models.least_squares import LeastSquaresClassifier
 from digitlab.models.linear import LinearClassifier, as_linear
 from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
+from digitlab.models.strokes import StrokeFeatures
 from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
-FORMAT = 1
+FORMAT = 2  # which adds stroke features. A model without them is written as format 1.
+STROKES = "unit", "mean", "components"
 KINDS: dict[str, type[LinearClassifier]] = {
     "least_squares": LeastSquaresClassifier,
     "multinomial": LogisticClassifier,
@@ -34,20 +37,29 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
 
 
 def to_bytes(model: Any, images: Images) -> bytes:
-    """`model` is a linear classifier of these images, or a pipeline with pooling first."""
+    """`model` is a linear classifier of these images, or a pipeline with one step before it."""
     *steps, last = (step for _, step in model.steps) if isinstance(model, Pipeline) else (model,)
-    if [type(step) for step in steps] not in ([], [BlockPool]):
-        raise DigitlabError("only a linear classifier, alone or after BlockPool, can be saved.")
+    if [type(step) for step in steps] not in ([], [BlockPool], [StrokeFeatures]):
+        raise DigitlabError(
+            "only a linear classifier, alone or after BlockPool or StrokeFeatures, can be saved."
+        )
+    first = steps[0] if steps else None
     classifier, reading = as_linear(last), images.reading
     settings = {
         "transpose": reading.transposed,
         "deskew": reading.deskewed,
-        "block_size": steps[0].block_size_ if steps else None,
-        "threshold": steps[0].threshold if steps else 127,
+        "prepare": reading.prepare,
+        "block_size": getattr(first, "block_size_", None),
+        "threshold": getattr(first, "threshold", 127),
+    }
+    strokes = {
+        f"strokes_{name}": getattr(first, f"{name}_")
+        for name in STROKES
+        if isinstance(first, StrokeFeatures)
     }
     np.savez(
         file := io.BytesIO(),
-        format=FORMAT,
+        format=FORMAT if strokes else 1,
         rule="vote" if isinstance(classifier, PairwiseClassifier) else "argmax",
         weights=classifier.weights_,
         intercepts=classifier.biases_,
@@ -58,6 +70,8 @@ def to_bytes(model: Any, images: Images) -> bytes:
         kind=next((name for name, kind in KINDS.items() if isinstance(classifier, kind)), ""),
         trained_on=reading.name,
         trained_look=reading.look,
+        box=reading.box,
+        **strokes,
     )
     return file.getvalue()
 
@@ -65,7 +79,7 @@ def to_bytes(model: Any, images: Images) -> bytes:
 @dataclass(frozen=True)
 class SavedModel:
     pipeline: Pipeline
-    side: int
+    frame: Frame
     trained: Trained
     trained_on: str | None
 
@@ -77,7 +91,7 @@ class SavedModel:
                     raise DigitlabError(
                         f"{path}: a later digitlab saved this model. Upgrade to use it."
                     )
-                return cls._from(dict(file))
+                return cls._from({"kind": path.stem} | dict(file))
         except (ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile):
             raise DigitlabError(
                 f"{path}: this is not a digitlab model, or it is damaged."
@@ -85,20 +99,23 @@ class SavedModel:
 
     @classmethod
     def _from(cls, file: dict[str, Any]) -> Self:
-        """A file need not have `kind`, `trained_on` or `trained_look`."""
+        """A file need not have `kind`, `box`, `trained_on` or `trained_look`."""
         side, settings = int(file["side"]), Settings.pick(json.loads(str(file["settings"])))
-        steps = [Transpose()] * settings.transpose + [Deskew()] * settings.deskew
+        steps = [Transpose()] * bool(settings.transpose) + [Deskew()] * settings.deskew
         if settings.block_size:
             steps.append(BlockPool(settings.block_size, settings.threshold))
-        name = "pairwise" if file["rule"] == "vote" else str(file.get("kind"))
+        name = "pairwise" if file["rule"] == "vote" else str(file["kind"])
         arrays = file["classes"], file["weights"], file["intercepts"]
-        pipeline = make_pipeline(
-            *(step.fit(np.zeros((1, side**2))) for step in steps),
-            KINDS.get(name, LinearClassifier).from_weights(*arrays),
-        )
+        steps = [step.fit(np.zeros((1, side**2))) for step in steps]
+        if "strokes_unit" in file:
+            steps.append(strokes := StrokeFeatures(len(file["strokes_components"])))
+            vars(strokes).update({f"{part}_": file[f"strokes_{part}"] for part in STROKES})
+            strokes.unit_, strokes.n_features_in_ = float(strokes.unit_), side**2
+        pipeline = make_pipeline(*steps, KINDS.get(name, LinearClassifier).from_weights(*arrays))
         pipeline.predict(np.zeros((1, side**2)))  # the arrays must fit together
+        frame = Frame(settings.prepare, side, int(file.get("box", round(side * 20 / 28))))
         pixel_range = Settings.pick({"pixel_range": str(file["trained_range"])}).pixel_range
         trained = Trained(pixel_range or (0, 1), file.get("trained_look"))
         return cls(
-            pipeline, side, trained, str(file["trained_on"]) if "trained_on" in file else None
+            pipeline, frame, trained, str(file["trained_on"]) if "trained_on" in file else None
         )

@@ -18,6 +18,8 @@ from digitlab.errors import SettingError
 
 # How a data set is read. A section that uses `dataset` uses these too.
 READING = (
+    "labels",
+    "prepare",
     "label_column",
     "pixel_range",
     "image_size",
@@ -59,12 +61,18 @@ class Settings(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32, description="a whole number from 0 to 4294967295")
     deskew: bool = Field(default=False, description="true or false")
 
-    k: int = Field(default=3, description="a whole number that is a class label (0 to 9 for MNIST)")
+    k: int | Name = Field(
+        default=3,
+        union_mode="left_to_right",
+        description="a class's label or name (0 to 9 for MNIST)",
+    )
     min_lit_images: int = Field(default=1, ge=1, description="a whole number, 1 or more")
     alpha: float = Field(
         default=0.05, gt=0, lt=1, description="a number between 0 and 1, such as 0.05"
     )
     C: float = Field(default=1.0, ge=1e-6, le=1e4, description="a number from 1e-6 to 1e4")
+
+    splits: int = Field(default=10, ge=2, le=100, description="a whole number from 2 to 100")
 
     pooled_rows: int = Field(default=42000, ge=3, description="a whole number, 3 or more")
     pooled_train_rows: Annotated[int | None, Auto] = Field(
@@ -82,6 +90,10 @@ class Settings(BaseModel):
         default=64, ge=1, le=4096, description="a whole number from 1 to 4096"
     )
 
+    labels: Annotated[str | None, Auto] = Field(
+        default=None, description="auto, or the path of a file of labels"
+    )
+    prepare: Annotated[bool | None, Auto] = Field(default=None, description="auto, true or false")
     label_column: Annotated[str | None, Auto] = Field(
         default=None, description="auto, first, last, or a column's name or number"
     )
@@ -99,7 +111,7 @@ class Settings(BaseModel):
     max_rows: Annotated[int | None, Auto] = Field(
         default=None, ge=4, description="auto, or a whole number, 4 or more"
     )
-    transpose: bool = Field(default=False, description="true or false")
+    transpose: Annotated[bool | None, Auto] = Field(default=None, description="auto, true or false")
     class_names: Annotated[Names | None, Auto] = Field(
         default=None,
         description="a list of different names, one for each class, of up to 60 characters",

@@ -6,52 +6,83 @@ the label to the models as a pixel.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import isqrt
 from pathlib import Path
 
 import numpy as np
 
 from digitlab.arrays import Array
-from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, is_image_width
+from digitlab.data.files import is_picture
+from digitlab.data.labels import LABEL_NAMES, is_one_hot, not_numbers
+from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, is_image_width
 from digitlab.errors import DigitlabError, SettingError
 
-LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
 ACROSS, DOWN = r"(?<![a-z])(x|c|col|column)\W?_?0", r"(?<![a-z])(y|r|row)\W?_?0"
 
 
 @dataclass(frozen=True)
-class Columns:
-    pixels: list[int]  # in reading order
-    labels: Array | None
-    label_source: str
-    left_out: list[str]
+class Table:
+    path: Path
+    numbers: Array  # (rows, columns), with 0 in the place of text
+    header: list[str] | None = None
+    texts: dict[int, Array] = field(default_factory=dict)  # the columns that are not all numbers
+    lines: Array | None = None  # where each row stands in a text file
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name.lower() for name in self.header or []]
+
+    def column(self, i: int) -> Array:
+        return self.texts[i] if i in self.texts else self.numbers[:, i].copy()
+
+    def describe(self, i: int) -> str:
+        heading = self.header[i][:40] if self.header else ""
+        return f"column {i + 1}" + (f" ({heading})" if heading else "")
 
 
-def assign_columns(
-    path: Path, table: Array, header: list[str] | None, choice: str | None, labelled: bool
-) -> Columns:
-    """`choice` is the `label_column` setting."""
-    names, everything = [name.lower() for name in header or []], list(range(table.shape[1]))
+def label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
+    """The label's column, or several if it is one-hot. `choice` is the `label_column` setting.
 
-    def describe(i: int) -> str:
-        return f"column {i + 1}" + (f" ({header[i][:40]})" if header and header[i] else "")
-
-    pixels = _headed_alike(names) or everything
-    extras = [i for i in everything if i not in set(pixels)] if pixels != everything else []
-    label = [i for i, name in enumerate(names) if name in LABEL_NAMES]
+    Where no heading says, it is the only one of the `others` that does not just number the rows.
+    """
     if choice is not None:
-        label = [_chosen_label(path, choice, names, len(everything))]
-    elif not label:
-        label = [i for i in extras if not _numbers_the_rows(table, names, i, MAX_CLASSES)]
-    if len(label) > 1 and not _is_one_hot(table, label):
-        if labelled:
-            raise DigitlabError(
-                f"{path}: the label could be any of {', '.join(map(describe, label[:12]))}. "
-                "Set label_column."
-            )
-        pixels, label = [i for i in pixels if i not in label], []
+        return [_chosen_label(table, choice)]
+    label = [i for i, name in enumerate(table.names) if name in LABEL_NAMES]
+    label = label or [i for i in others if not _names_the_rows(table, i, MAX_CLASSES)]
+    if len(label) < 2 or is_one_hot(table.numbers[:, label]):
+        return label
+    if needed:
+        raise DigitlabError(
+            f"{table.path}: the label could be any of "
+            f"{', '.join(map(table.describe, label[:12]))}. Set label_column."
+        )
+    return []
+
+
+def labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
+    """The labels in those columns, and a description of them."""
+    if len(label) < 2:
+        return (table.column(label[0]), table.describe(label[0])) if label else (None, "")
+    position = table.numbers[:, label].argmax(axis=1)
+    classes = _one_hot_classes(table, label)
+    source = f"the one-hot columns {label[0] + 1} to {label[-1] + 1}"
+    return np.array(classes)[position] if classes else position, source
+
+
+def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Raw:
+    """Of a table with one image to a row."""
+    everything = list(range(table.numbers.shape[1]))
+    # A column of text is no pixel, but a word among numbers is a slip, which is reported below.
+    words = {i for i, cells in table.texts.items() if np.mean(not_numbers(cells[:200])) > 0.5}
+    pixels = [i for i in _headed_alike(table.names) or everything if i not in words]
+    extras = sorted(set(everything) - set(pixels))
+    label = label_columns(table, extras, choice, labelled)
+    pixels = [i for i in pixels if not table.names or table.names[i] not in LABEL_NAMES]
+    if choice is None and not table.names and is_image_width(len(pixels) - 1):
+        label = []  # the count leaves room for a label among the numbers
 
     # What is left has no headings to tell it apart, so only its values can.
     if choice is None and not label and not (extras and is_image_width(len(pixels))):
@@ -60,11 +91,11 @@ def assign_columns(
     while len(pixels) > 4 and not is_image_width(len(pixels)):
         # A few rows may happen not to repeat a label, so then the count must fit too.
         fits = is_image_width(len(pixels) - (1 if label else 2))
-        if not _numbers_the_rows(table, names, pixels[0], 0 if fits else MAX_CLASSES):
+        if not _names_the_rows(table, pixels[0], 0 if fits else MAX_CLASSES):
             break
         pixels.pop(0)
     if not label and is_image_width(len(pixels) - 1):
-        label = [_label_at_either_end(path, table, pixels)]
+        label = [_label_at_either_end(table, pixels)]
         pixels.remove(label[0])
 
     if not is_image_width(len(pixels)):
@@ -72,26 +103,27 @@ def assign_columns(
         if choice is not None and _one_hot_at_either_end(table, everything):
             advice = "The labels are one-hot, in several columns: leave label_column unset."
         raise DigitlabError(
-            f"{path}: the file does not show which of its {len(everything):,} columns are a label "
+            f"{table.path}: the file does not show which of its "
+            f"{len(everything):,} columns are a label "
             f"and a square image of up to {MAX_SIDE}×{MAX_SIDE}. {advice}"
         )
     if labelled and not label:
         raise DigitlabError(
-            f"{path}: no labels, only {len(pixels):,} pixel columns, as in Kaggle's test.csv. "
-            "Build on labelled images; `digitlab predict` then labels these."
+            f"{table.path}: no labels, only {len(pixels):,} pixel columns, "
+            "as in Kaggle's test.csv. "
+            "Set labels to the file that has them. Or build on labelled images, and "
+            "`digitlab predict` then labels these."
         )
-    left_out = [describe(i) for i in sorted(set(everything) - {*pixels, *label})]
-    pixels = _in_reading_order(names, pixels) if names else pixels
-    if len(label) > 1:
-        source = f"the one-hot columns {label[0] + 1} to {label[-1] + 1}"
-        classes = _one_hot_classes([names[i] for i in label] if set(label) <= set(extras) else [])
-        position = table[:, label].argmax(axis=1)
-        return Columns(
-            pixels, np.array(classes)[position] if classes else position, source, left_out
-        )
-    if label:
-        return Columns(pixels, table[:, label[0]].copy(), describe(label[0]), left_out)
-    return Columns(pixels, None, "", left_out)
+    left_out = [table.describe(i) for i in sorted(set(everything) - {*pixels, *label})]
+    order = _in_reading_order(table.names, pixels) if table.names else pixels
+    values = table.numbers.take(order, axis=1)
+    raw = Raw(form, values, *labels_in(table, label), lines=table.lines, left_out=left_out)
+    for i in sorted(table.texts.keys() & set(pixels)):
+        row = int(not_numbers(table.texts[i]).argmax())
+        cell = str(table.texts[i][row])[:40]
+        fault = f"{cell!r} is not a number" if cell else "the cell is empty"
+        raise DigitlabError(f"{table.path}, {raw.place(row)}, {table.describe(i)}: {fault}.")
+    return raw
 
 
 def _pattern(name: str) -> str:
@@ -120,7 +152,8 @@ def _in_reading_order(names: list[str], columns: list[int]) -> list[int]:
     return by_last_number if column_first else sorted(columns, key=numbers.__getitem__)
 
 
-def _chosen_label(path: Path, choice: str, names: list[str], width: int) -> int:
+def _chosen_label(table: Table, choice: str) -> int:
+    path, names, width = table.path, table.names, table.numbers.shape[1]
     known = {str(i + 1): i for i in range(width)} | {"first": 0, "last": width - 1}
     known = {name: i for i, name in enumerate(names)} | known
     if choice.lower() not in known:
@@ -132,39 +165,43 @@ def _chosen_label(path: Path, choice: str, names: list[str], width: int) -> int:
     return known[choice.lower()]
 
 
-def _numbers_the_rows(table: Array, names: list[str], column: int, min_rows: int) -> bool:
-    """As pandas and R write in front. A label repeats; a row number never does."""
-    if names and names[column] in INDEX_NAMES:
+def _names_the_rows(table: Table, column: int, min_rows: int) -> bool:
+    """As row numbers and file names do. A label repeats; they never do."""
+    values = table.column(column)
+    if (table.names and table.names[column] in INDEX_NAMES) or is_picture(values[0]):
         return True
-    values = table[:, column]
-    return len(np.unique(values)) == len(table) > min_rows and bool((values % 1 == 0).all())
+    whole = column in table.texts or bool((values % 1 == 0).all())
+    return whole and len(np.unique(values)) == len(values) > min_rows
 
 
-def _is_one_hot(table: Array, columns: list[int]) -> bool:
-    block = table[:, columns]
-    return bool(((block == 0) | (block == 1)).all() and (block.sum(axis=1) == 1).all())
-
-
-def _one_hot_at_either_end(table: Array, columns: list[int]) -> list[int]:
+def _one_hot_at_either_end(table: Table, columns: list[int]) -> list[int]:
     """The columns that leave a square image, and of which exactly one is 1 in every row."""
     for side in range(isqrt(max(len(columns) - 2, 0)), 1, -1):
         if (n := len(columns) - side**2) > MAX_CLASSES:
             break
         for block in columns[-n:], columns[:n]:
             # Blank pixels beside a 0/1 label would pass too, were most columns not in use.
-            if _is_one_hot(table, block) and table[:, block].any(axis=0).sum() > max(1, n / 2):
+            if is_one_hot(cells := table.numbers[:, block]) and cells.any(axis=0).sum() > max(
+                1, n / 2
+            ):
                 return block
     return []
 
 
-def _one_hot_classes(names: list[str]) -> list[int]:
-    """The labels that headings such as digit_1, digit_2 give, if they all give one."""
-    numbers = [int(found[0]) for name in names if len(found := re.findall(r"\d+", name)) == 1]
-    return numbers if len(set(numbers)) == len(names) else []
+def _one_hot_classes(table: Table, label: list[int]) -> list[str]:
+    """The labels that headings such as digit_1 or is_cat give, unless they just go on counting."""
+    if not table.header or label[0] in _headed_alike(table.names):
+        return []
+    parts = [re.fullmatch(r"(.*?[_ .=]|\D*(?=\d+$)|)(.*)", table.header[i]) for i in label]
+    shared = len({part[1] for part in parts if part}) == 1
+    return [part[2 if shared else 0] for part in parts if part]
 
 
-def _label_at_either_end(path: Path, table: Array, columns: list[int]) -> int:
+def _label_at_either_end(whole: Table, columns: list[int]) -> int:
     """The end whose values are unlike a corner pixel's."""
+    path, table = whole.path, whole.numbers
+    for i in whole.texts.keys() & {columns[0], columns[-1]}:
+        return i
     first, last = columns[0], columns[-1]
 
     def could_be_label(i: int) -> bool:

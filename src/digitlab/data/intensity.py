@@ -81,6 +81,12 @@ def _is_dark_on_light(shades: Array) -> bool:
     return bool(border - lowest > 3 * (highest - border))
 
 
+def is_light_on_dark(values: Array) -> bool:
+    """Of images in bytes."""
+    shades = _shades(values)
+    return not _is_dark_on_light(shades) and bool(np.median(shades[:, 1]) < 64)
+
+
 def _as_seen(shades: Array) -> Range:
     """From the typical border to the strongest ink."""
     ink = shades[:, 0].min() if _is_dark_on_light(shades) else shades[:, 2].max()

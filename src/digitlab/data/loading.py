@@ -32,7 +32,10 @@ def load_images(
     """
     for key in reading.keys() - {"deskew", *READING}:
         raise DigitlabError(unknown("setting", key, ["deskew", *READING]))
-    settings = Settings.pick({"dataset": str(dataset), **reading})
+    given = {"dataset": dataset, **reading}
+    settings = Settings.pick(
+        {k: str(v) if isinstance(v, PathLike) else v for k, v in given.items()}
+    )
     if cache is None:
         source = read_dataset(settings)
     else:
@@ -59,6 +62,8 @@ def write_copy(copy: Path, source: Source) -> Source:
             (partial := Path(aside, "copy")).mkdir()
             np.save(partial / "pixels.npy", source.pixels.stored)
             np.save(partial / "labels.npy", source.labels)
+            if source.files is not None:
+                np.save(partial / "files.npy", source.files)
             about = {"scale": source.pixels.scale, "reading": asdict(source.reading)}
             (partial / "about.json").write_text(json.dumps(about), "utf-8")
             shutil.rmtree(copy, ignore_errors=True)
@@ -72,5 +77,6 @@ def read_copy(copy: Path) -> Source | None:
         stored = np.asarray(np.load(copy / "pixels.npy", mmap_mode="r"))
         labels, reading = np.load(copy / "labels.npy"), Reading(**about["reading"])
         copy.touch()  # the least recently used copies are the first to be deleted
-        return Source(Pixels(stored, about["scale"]), labels, reading)
+        files = np.load(copy / "files.npy") if (copy / "files.npy").exists() else None
+        return Source(Pixels(stored, about["scale"]), labels, reading, files)
     return None

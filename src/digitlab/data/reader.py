@@ -8,62 +8,73 @@ import numpy as np
 
 from digitlab import transforms
 from digitlab.arrays import Array, Pixels
+from digitlab.data import readers
 from digitlab.data.images import Reading, Source
 from digitlab.data.intensity import Range, Trained, describe, find_range, look_of, to_pixels
-from digitlab.data.raw import MAX_CLASSES, Raw
-from digitlab.data.readers.idx import read_idx
-from digitlab.data.readers.npz import read_npz
-from digitlab.data.sources import is_idx, locate
+from digitlab.data.labels import checked_labels, require_classes
+from digitlab.data.raw import Frame, Raw
+from digitlab.data.sources import locate
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.settings import Settings
 
-MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
+KAGGLE_SHAPE = 42000, 784
 
 
 def read_dataset(settings: Settings) -> Source:
     path = locate(settings.dataset)
-    raw = read_raw(path, settings, labelled=True)
-    labels = _whole_labels(path, raw)
+    raw = read_raw(path, settings, Frame(settings.prepare), labelled=True)
+    labels = checked_labels(path, raw)
+    require_classes(path, raw, labels)
     pixels, pixel_range = to_images(path, raw, settings)
-    checksum = hashlib.sha256(np.ascontiguousarray(pixels.stored).data)
-    checksum.update(labels.astype("<i8").data)
+    checksum = hashlib.sha256(pixels.stored.data)
+    checksum.update(labels.astype("<i8" if labels.dtype.kind == "i" else "<U60").tobytes())
     reading = Reading(
-        path.resolve().name if settings.dataset != "mnist" else "MNIST",
-        raw.form,
-        raw.label_source,
-        describe(pixel_range),
-        raw.n_official_train if (raw.n_official_train or 0) < len(labels) else None,
-        checksum.hexdigest(),
-        list(raw.left_out),
-        look_of(pixels).tolist(),
-        settings.transpose,
-        settings.deskew,
+        name=path.resolve().name if settings.dataset != "mnist" else "MNIST",
+        form=raw.form,
+        label_source=raw.label_source,
+        pixel_range=describe(pixel_range),
+        n_official_train=raw.n_official_train
+        if (raw.n_official_train or 0) < len(labels)
+        else None,
+        checksum=checksum.hexdigest(),
+        left_out=list(raw.left_out),
+        look=look_of(pixels).tolist(),
+        box=_ink_extent(pixels),
+        prepare=True if raw.prepared else settings.prepare,
+        originals=[[row, address] for row, address in raw.originals if row < len(labels)],
+        transposed=bool(settings.transpose) and not raw.turned,
+        deskewed=settings.deskew,
+        is_kaggle=pixels.shape == KAGGLE_SHAPE and _are_distinct_mnist_rows(pixels, labels),
     )
-    return Source(transforms.deskew(pixels) if settings.deskew else pixels, labels, reading)
+    files = None if raw.files is None else np.array(raw.files[: len(labels)])
+    return Source(transforms.deskew(pixels) if settings.deskew else pixels, labels, reading, files)
 
 
-def read_raw(path: Path, settings: Settings, labelled: bool) -> Raw:
-    if is_idx(path):
-        raw = read_idx(path, labelled)
-    elif path.suffix.lower() == ".npz":
-        raw = read_npz(path, labelled)
-    else:
-        from digitlab.data.readers.table import (
-            read_table,
-        )  # only text needs pandas, which loads slowly
-
-        raw = read_table(path, settings, labelled)
+def read_raw(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
+    """Unless they are needed, labels are None where the file does not show them."""
+    raw = readers.read(path, settings, frame, labelled)
     if not len(raw.values):
         raise DigitlabError(f"{path}: there are no images in it.")
     first = slice(settings.max_rows)
-    labels = None if raw.labels is None else raw.labels[first]
-    return replace(raw, values=raw.values[first], labels=labels)
+    raw = replace(
+        raw, values=raw.values[first], labels=None if raw.labels is None else raw.labels[first]
+    )
+    if settings.prepare and not raw.prepared:
+        from digitlab.data.preparation import prepare  # only this needs SciPy
+
+        low, span = float(raw.values.min()), float(np.ptp(raw.values.astype(np.float32))) or 1
+        squares = raw.values.reshape(len(raw.values), Pixels(raw.values).side, -1)
+        values = np.array(
+            [prepare((square - low) * (255 / span), frame).ravel() for square in squares]
+        )
+        return replace(raw, form=f"{raw.form}, prepared", values=values, prepared=True)
+    return raw
 
 
 def to_images(
     path: Path, raw: Raw, settings: Settings, trained: Trained | None = None
 ) -> tuple[Pixels, Range]:
-    pixel_range = find_range(path, raw, settings.pixel_range, trained)
+    pixel_range = (0, 255) if raw.prepared else find_range(path, raw, settings.pixel_range, trained)
     pixels = to_pixels(raw.values, pixel_range)
     if settings.image_size not in (None, pixels.side):
         raise SettingError(
@@ -71,19 +82,22 @@ def to_images(
             f"image_size is {settings.image_size}, "
             f"but {path} holds {pixels.side}×{pixels.side} images.",
         )
-    return transforms.transpose(pixels) if settings.transpose else pixels, pixel_range
+    transpose = raw.turned if settings.transpose is None else settings.transpose
+    return transforms.transpose(pixels) if transpose else pixels, pixel_range
 
 
-def _whole_labels(path: Path, raw: Raw) -> Array:
-    labels = np.asarray(raw.labels, dtype=float)
-    if (bad := (labels != labels.round()) | (np.abs(labels) > MAX_LABEL)).any():
-        raise DigitlabError(
-            f"{path}, {raw.place(int(bad.argmax()))}: the label {labels[bad][0]:g} is not "
-            f"a whole number within ±{MAX_LABEL:,}."
-        )
-    if not 2 <= (n_classes := len(np.unique(labels))) <= MAX_CLASSES:
-        raise DigitlabError(
-            f"{path}, {raw.label_source}: there must be 2 to {MAX_CLASSES} different labels, "
-            f"not {n_classes:,}."
-        )
-    return labels.astype(np.int64)
+def _ink_extent(x: Pixels) -> int:
+    """The side of the box that the typical image's ink fits: 20 for MNIST."""
+    lit = x.stored[:: max(1, len(x) // 1000)].reshape(-1, x.side, x.side) > 0
+    return max(
+        2, int(np.median(np.maximum(lit.any(axis=1).sum(axis=1), lit.any(axis=2).sum(axis=1))))
+    )
+
+
+def _are_distinct_mnist_rows(x: Pixels, labels: Array) -> bool:
+    """With their own labels, as those of Kaggle's train.csv are."""
+    mnist = read_dataset(Settings())
+    known = set(zip(map(bytes, mnist.pixels.stored), mnist.labels.tolist(), strict=True))
+    return len(known.intersection(zip(map(bytes, x.stored), labels.tolist(), strict=True))) == len(
+        x
+    )

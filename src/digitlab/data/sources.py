@@ -1,30 +1,31 @@
 """Which files a `dataset` setting stands for. Light enough to run on every build."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from digitlab.checksums import digest, file_digest
+from digitlab.data.files import PICTURE, first_bytes, is_picture, kind_of
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.settings import Settings
 
 MNIST = Path(__file__).with_name("mnist")
 
 IDX_NAME = re.compile(
-    r"(?P<prefix>.*?)(?P<part>train|t10k|test)?[-_.]?(?P<kind>images|labels)"
-    r"[-_.]idx\d[-_.]ubyte(\.gz)?",
-    re.IGNORECASE,
+    r"(?P<prefix>.*?)(train|t10k|test)?[-_.]?(images|labels)[-_.]idx\d[-_.](ubyte|int)(\.\w+)?",
+    re.I,
 )
 
 
-def locate(dataset: str) -> Path:
+def locate(dataset: str, key: str = "dataset") -> Path:
     """Jupyter runs a notebook in notebooks/, and a build in the folder above. Both get one file."""
     path = MNIST if dataset == "mnist" else Path(dataset).expanduser()
     if Path.cwd().name == "notebooks" and (".." / path).exists():
         return ".." / path
     if not path.exists():
-        raise SettingError(
-            "dataset", f"dataset must be mnist or a path, but {path} does not exist."
-        )
+        allowed = "mnist or a path" if key == "dataset" else "a path"
+        raise SettingError(key, f"{key} must be {allowed}, but {path} does not exist.")
     return path
 
 
@@ -36,46 +37,83 @@ def public_name(dataset: str) -> str:
     return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
 
 
-def is_idx(path: Path) -> bool:
-    return path.is_dir() or bool(IDX_NAME.fullmatch(path.name))
+def idx_files(path: Path) -> list[Path]:
+    """The files of the IDX data set in a folder, or of the one that a file belongs to.
 
-
-def idx_parts(path: Path) -> dict[str, dict[str, Path]]:
-    """The files of one IDX data set, by part (train, test) and kind (images, labels).
-
-    `path` is their folder or, where that holds several data sets, any one of the files.
+    Their content shows what they are. Their names only tell one data set from another.
     """
-    named = None if path.is_dir() else IDX_NAME.fullmatch(path.name)
-    sets: dict[str, dict[str, dict[str, Path]]] = {}
-    # In sorted order an unpacked file comes before its .gz, and stands for both.
-    for file in sorted((path.parent if named else path).iterdir()):
-        match = IDX_NAME.fullmatch(file.name)
-        if match and file.is_file() and not file.name.startswith("."):
-            part = "test" if (match["part"] or "").lower() in ("t10k", "test") else "train"
-            files = sets.setdefault(match["prefix"], {}).setdefault(part, {})
-            files.setdefault(match["kind"].lower(), file)
-    if named:
-        sets = {prefix: parts for prefix, parts in sets.items() if prefix == named["prefix"]}
-    if not sets:
-        raise DigitlabError(
-            f"{path}: no IDX files here, such as train-images-idx3-ubyte.gz. "
-            "For a CSV or .npz file, give the file itself."
-        )
-    if len(sets) > 1:
+    folder = path if path.is_dir() else path.parent
+    near = [f for f in sorted(folder.glob("[!.]*")) if f.is_file() and not is_picture(f)]
+    sets: dict[str, list[Path]] = {}
+    for file in near:
+        if match := IDX_NAME.fullmatch(file.name):
+            sets.setdefault(match["prefix"], []).append(file)
+    found = [files for files in sets.values() if path.is_dir() or path in files]
+    if len(found) > 1:
         raise DigitlabError(
             f"{path}: this folder holds several data sets ({', '.join(map(repr, sets))}). "
             "Give one file of the set that you want."
         )
-    (parts,) = sets.values()
-    return {part: parts[part] for part in ("train", "test") if part in parts}
+    files = (
+        found[0] if found else [f for f in near if _is_idx(f) and not IDX_NAME.fullmatch(f.name)]
+    )
+    # In sorted order an unpacked file comes before its .gz, and stands for both.
+    return sorted({re.sub(r"\.(gz|xz|bz2)$|\W", "", f.name): f for f in reversed(files)}.values())
+
+
+def _is_idx(path: Path) -> bool:
+    with suppress(DigitlabError, OSError):
+        return kind_of(path) == "idx"
+    return False
+
+
+def pictures_in(folder: Path) -> tuple[list[Path], int]:
+    """In the order in which people number them, and the count of other files, which are skipped."""
+    found, n_skipped, seen = [], 0, set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        looped = (real := os.path.realpath(parent)) in seen
+        seen.add(real)
+        folders[:] = [
+            name for name in folders if not (looped or name.startswith((".", "__MACOSX")))
+        ]
+        here = [Path(parent, n) for n in names if is_picture(n) and n[0] != "." and not looped]
+        found, n_skipped = found + here, n_skipped + len(names) - len(here)
+    return sorted(found, key=_numbered), n_skipped
+
+
+def _numbered(path: Path) -> list[str]:
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts] + [
+        str(path)
+    ]
+
+
+def lists_pictures(path: Path) -> bool:
+    """Is it a narrow text table, with the names of picture files?"""
+    lines = first_bytes(path).decode(errors="replace").splitlines()[:9]
+    narrow = all(len(re.findall("[,;\t]", line)) < 16 and line.count(" ") < 40 for line in lines)
+    return narrow and bool(re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
 
 
 def files_of(settings: Settings) -> list[Path]:
     path = locate(settings.dataset)
-    if is_idx(path):
-        return [file for files in idx_parts(path).values() for file in files.values()]
-    return [path]
+    labels = [locate(settings.labels, "labels")] if settings.labels else []
+    if path.is_dir():
+        return (idx_files(path) or pictures_in(path)[0]) + labels
+    if IDX_NAME.fullmatch(path.name) or (kind := kind_of(path)) == "idx":
+        return idx_files(path) + labels
+    if kind == "text" and lists_pictures(path):
+        from digitlab.data.readers.lists import listed_pictures
+
+        return [path, *listed_pictures(path)[1]]
+    return [path, *labels]
 
 
 def data_digest(settings: Settings) -> str:
-    return digest([(file.name, file_digest(file)) for file in files_of(settings)])
+    """Of the files' bytes; but of pictures, which may be many gigabytes, their sizes and dates."""
+
+    def state(file: Path) -> object:
+        if is_picture(file):
+            return str(file), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        return file.name, file_digest(file)
+
+    return digest(list(map(state, files_of(settings))))

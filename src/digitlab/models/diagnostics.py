@@ -74,7 +74,7 @@ def hc3_p_values(selector: Any, X: Any, y: Any) -> pd.Series:
     A row of leverage one has no such estimate, so a coefficient that rests on one gets NaN.
     """
     fit, x, y = selector.solution_, checked(selector, X), np.asarray(y)
-    inverse, beta, mean = fit.root.T @ fit.root, fit.weights[0, fit.kept], y.mean()
+    inverse, beta, mean = fit.inverse, fit.weights[0, fit.kept], y.mean()
 
     def sums(rows: slice) -> Array:
         centred = fit.centred(x[rows]) / x.scale

@@ -1,5 +1,6 @@
 """Backward elimination by rank-one updates: a refit at every step, without refitting."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,11 @@ from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.models.normal_equations import (
     MAX_INFLATION,
     LeastSquares,
-    least_squares,
     times_lower,
     two_sided_p,
 )
-from digitlab.models.products import CrossProducts
+
+BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -70,41 +71,45 @@ class Path:
         return np.append(right[::-1], np.sum(is_positive == (self.intercepts[-1] > 0)))
 
 
-def eliminate(products: CrossProducts, fit: LeastSquares, target: int) -> Path:
+def eliminate(fit: LeastSquares, target: int, refit: Callable[[Array], LeastSquares]) -> Path:
     """Remove the pixel with the largest p-value (ties: the lowest number) until none is left.
 
     With V = (XᵀX)⁻¹ and v its column j, removing pixel j gives
         β ← β − v βⱼ / vⱼ,   RSS ← RSS + βⱼ² / vⱼ,   V ← V − v vᵀ / vⱼ.
-    Only V's diagonal and one column are needed at a step, so the updates are stored, not applied.
+    A step needs only V's diagonal and one column, so its updates are applied a batch at a time.
+    Where they have cancelled too many digits, `refit` gives a true fit on the pixels that are left.
     """
-    p, inverse = len(fit.kept), fit.root.T @ fit.root
-    diagonal, updates = inverse.diagonal().copy(), np.zeros((p, p))
-    weights, rss, smallest_t = np.zeros((p + 1, p)), np.zeros(p + 1), np.zeros(p)
-    weights[0], rss[0] = fit.weights[target, fit.kept], fit.rss[target]
-    df = fit.df_residual + np.arange(p)
-    left, order = np.arange(p), np.zeros(p, dtype=int)
+    p, inverse, df = len(fit.kept), fit.inverse, fit.df_residual
+    weights, rise, order = np.zeros((p + 1, p)), np.zeros(p), np.zeros(p, dtype=int)
+    left, beta, step = np.arange(p), fit.weights[target, fit.kept], 0
+    floor = inverse.diagonal() / MAX_INFLATION
+    while step < p:
+        diagonal, gone = inverse.diagonal().copy(), np.zeros(len(left))
+        updates, betas = np.zeros((2, min(BATCH, len(left)), len(left)))
+        done, spoilt = 0, False
+        while done < len(updates) and not spoilt:
+            cost = beta * beta / diagonal + gone  # the rise in RSS; the least has the largest p
+            j = (cost <= cost.min() * (1 + 1e-9)).argmax()  # rounding must not break a tie
+            v = inverse[j] - updates[:done, j] @ updates[:done]
+            betas[done], rise[step + done], order[step + done] = beta, cost[j], left[j]
+            beta = beta - v * (beta[j] / v[j])
+            updates[done] = v / np.sqrt(v[j])
+            diagonal -= updates[done] ** 2
+            gone[j] = diagonal[j] = np.inf
+            done, spoilt = done + 1, (diagonal < floor).any()
+        weights[step : step + done, left] = betas[:done]
+        stay, step = np.flatnonzero(gone == 0), step + done
+        left, beta, floor, updates = left[stay], beta[stay], floor[stay], updates[:done, stay]
+        if spoilt:
+            again = refit(fit.kept[left])
+            inverse, beta = again.inverse, again.weights[target, fit.kept[left]]
+            floor = inverse.diagonal() / MAX_INFLATION
+        else:
+            inverse = inverse.take(stay, axis=0).take(stay, axis=1)
+            inverse -= updates.T @ updates
 
-    for step in range(p):
-        if (diagonal[left] * MAX_INFLATION < inverse.diagonal()[left]).any():
-            # The updates have cancelled too many digits, so this one step is a true refit.
-            refit = least_squares(products, fit.kept[left])
-            inverse[np.ix_(left, left)], updates[:] = refit.root.T @ refit.root, 0
-            diagonal, weights[step] = (
-                inverse.diagonal().copy(),
-                refit.weights[target, fit.kept],
-            )
-        beta = weights[step]
-        cost = beta[left] ** 2 / diagonal[left]  # the rise in RSS; the least has the largest p
-        place = np.argmax(cost <= cost.min() * (1 + 1e-9))  # rounding must not break a tie
-        j = order[step] = left[place]
-        left = left[left != j]
-        v = inverse[j] - updates[:step, j] @ updates[:step]
-        weights[step + 1, left] = (beta - v * beta[j] / v[j])[left]
-        rss[step + 1] = rss[step] + cost[place]
-        smallest_t[step] = np.sqrt(cost[place] * df[step] / rss[step])
-        updates[step] = v / np.sqrt(v[j])
-        diagonal -= updates[step] ** 2
-
-    intercepts = products.y_mean[target] - weights @ fit.mean
-    largest_p = np.append(two_sided_p(smallest_t, df), 0)
-    return Path(fit.n, fit.kept[order], weights[:, order], intercepts, rss, largest_p)
+    weights, dfs = np.triu(weights.take(order, axis=1)), df + np.arange(p)
+    rss = fit.rss[target] + np.append(0, rise.cumsum())
+    mean = fit.intercepts[target] + fit.weights[target, fit.kept] @ fit.mean  # of the target
+    largest_p = np.append(two_sided_p(np.sqrt(rise * dfs / rss[:-1]), dfs), 0)
+    return Path(fit.n, fit.kept[order], weights, mean - weights @ fit.mean[order], rss, largest_p)

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import stdtrit
 from sklearn.utils.validation import check_is_fitted
 
-from digitlab.arrays import Array, Pixels
+from digitlab.arrays import Array, Pixels, threads
 from digitlab.errors import FitError
+from digitlab.models.leave_one_out import leave_one_out
 from digitlab.models.linear import LinearClassifier, check_number
 from digitlab.models.normal_equations import LeastSquares, least_squares, two_sided_p
 from digitlab.models.products import CrossProducts, cross_products, signs
@@ -20,18 +21,29 @@ class LeastSquaresClassifier(LinearClassifier):
     One pass over the rows fits all classes. Columns that are non-zero in fewer than
     `min_lit_images` rows are dropped. So is each that the intercept and earlier columns
     determine, as in R's `lm`. `kept_` and `aliased_` list the columns kept and those so dropped.
+
+    Given several ridges, it takes as `ridge_` the one with the least leave-one-out error.
+    `loo_error_` has the error of each, and `loo_scores_` each row's scores from a fit without it.
     """
 
-    def __init__(self, ridge: float = 0, min_lit_images: int = 1, n_jobs: int | None = None):
+    def __init__(self, ridge: Any = 0, min_lit_images: int = 1, n_jobs: int | None = None):
         self.ridge, self.min_lit_images, self.n_jobs = ridge, min_lit_images, n_jobs
 
     def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
-        check_number(self.ridge, "ridge", 0, np.inf, "left")
+        several = np.ndim(self.ridge) > 0
+        for ridge in self.ridge if several else [self.ridge]:
+            check_number(ridge, "ridge", 0, np.inf, "neither" if several else "left")
         targets = signs(y[:, None] == np.arange(len(self.classes_)))
         products = cross_products(x, targets, self.n_jobs)
-        self.solution_ = least_squares(
-            products, lit_enough(products, self.min_lit_images), self.ridge
-        )
+        columns, self.ridge_ = lit_enough(products, self.min_lit_images), self.ridge
+        if several:
+            ridges = np.sort(np.asarray(self.ridge, dtype=float))[::-1]
+            scores = leave_one_out(products, columns, ridges, self.n_jobs)
+            self.loo_error_ = pd.Series((scores.argmax(axis=2) != y).mean(axis=1), ridges)
+            best = int(self.loo_error_.argmin())  # of equals, the strongest
+            self.ridge_, self.loo_scores_ = ridges[best], scores[best].astype(float)
+        with threads(1, x):  # NumPy's and SciPy's threads would only wait for each other
+            self.solution_ = least_squares(products, columns, self.ridge_)
         self.times_lit_ = products.times_lit
         self.kept_, self.aliased_ = self.solution_.kept, self.solution_.aliased
         self.rank_ = self.solution_.rank
@@ -40,7 +52,7 @@ class LeastSquaresClassifier(LinearClassifier):
     def position(self, k: Any) -> int:
         """Of the class `k` among `classes_`, for tests of its fit."""
         check_is_fitted(self, "solution_")
-        if self.ridge:
+        if self.ridge_:
             raise FitError(
                 "a ridge shrinks the coefficients, so they have no t-tests. Set it to 0."
             )

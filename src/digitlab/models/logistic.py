@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from digitlab.arrays import Array, Pixels, threads
@@ -95,3 +96,20 @@ class PairwiseClassifier(LinearClassifier):
         summed = scores @ (second - first)
         votes = first.sum(axis=0) + (scores > 0) @ (second - first)
         return np.asarray(votes + summed / (3 * (np.abs(summed) + 1)))
+
+
+def with_probabilities(model: LinearClassifier, scores: Array, y: Any) -> LogisticClassifier:
+    """The same answers, with the softmax of their scores at one temperature for probabilities.
+
+    It is the one with the least log-loss on `scores`, which must be held out or leave-one-out.
+    """
+    rows = slice(None, None, 1 + len(scores) // 20_000)
+    scores, own = scores[rows], np.asarray(y)[rows, None] == model.classes_
+    # As in Platt's scaling, a little doubt is kept, or scores with no mistake would have no limit.
+    target = (own * len(own) + 1 / own.shape[1]) / (len(own) + 1)
+    sharpness = minimize_scalar(
+        lambda s: -np.sum(target * log_softmax(s * scores, axis=1)), bounds=(0.01, 100)
+    ).x
+    return LogisticClassifier.from_weights(
+        model.classes_, sharpness * model.weights_, sharpness * model.biases_
+    )

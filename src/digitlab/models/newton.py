@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from digitlab.arrays import Array, Map, Pixels
-from digitlab.errors import FitError
+from digitlab.errors import ConvergenceError
 from digitlab.models.curvature import Hessian, Preconditioner, Subspace
 from digitlab.models.design import Design
 
@@ -39,7 +39,7 @@ def solve(x: Pixels, y: Array, n_classes: int, C: float, share: Map = map) -> tu
     limits = TOLERANCE / max(C, 1) * len(y) * design.units
     problem = Problem(design, targets, design.penalty(C), limits)
     if (optimum := problem.minimise()) is None:
-        raise FitError(f"a logistic fit did not converge with C: {C:g}. Try a smaller C.")
+        raise ConvergenceError(f"a logistic fit did not converge with C: {C:g}. Try a smaller C.")
     return design.in_original_units(optimum.weights)
 
 

@@ -1,6 +1,7 @@
 """Least squares from the cross-product matrix, with R's treatment of redundant columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -32,12 +33,17 @@ class LeastSquares:
     def rank(self) -> int:
         return len(self.kept) + 1
 
+    @cached_property
+    def inverse(self) -> Array:
+        return np.asarray(self.root.T @ self.root)
+
     @property
     def df_residual(self) -> int:
         if self.n <= self.rank:
             raise FitError(
                 f"too few rows to fit: {self.n:,} sample{'s' * (self.n > 1)} for {self.rank:,} "
-                "coefficients leave none to test them with."
+                "coefficients leave none to test them with. Add rows, or raise min_lit_images to "
+                "drop the rarely lit pixels."
             )
         return self.n - self.rank
 

@@ -1,5 +1,6 @@
 """Backward elimination as a scikit-learn feature selector."""
 
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,12 +15,12 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from digitlab.arrays import Array, Pixels, threads
-from digitlab.models.elimination import Path, eliminate
-from digitlab.models.least_squares import coefficient_table, lit_enough
+from digitlab.arrays import Array, threads
+from digitlab.models.elimination import eliminate
+from digitlab.models.least_squares import LeastSquaresClassifier, coefficient_table, lit_enough
 from digitlab.models.linear import check_number, checked, linear_scores
-from digitlab.models.normal_equations import LeastSquares, least_squares
-from digitlab.models.products import CrossProducts, cross_products
+from digitlab.models.normal_equations import least_squares
+from digitlab.models.products import cross_products, signs
 
 
 class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,10 +51,16 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         targets = np.column_stack(
             [target, *(rng.permutation(target) for _ in range(self.shuffles))]
         )
-        products, full, (steps, *by_chance) = self._paths(x, targets)
-        self.steps_, self.full_ = steps, full
-        self.solution_ = least_squares(products, steps.kept(self.alpha))
-        self.n_kept_by_chance_ = np.array([len(path.kept(self.alpha)) for path in by_chance], int)
+        check_number(self.alpha, "alpha", 0, 1)
+        check_consistent_length(x.stored, targets)
+        products = cross_products(x, check_array(targets, dtype=float, input_name="y"), self.n_jobs)
+        refit = partial(least_squares, products)
+        with threads(1, x):  # the steps are too small to share out
+            self.full_ = full = refit(lit_enough(products, self.min_lit_images))
+            self.steps_ = steps = eliminate(full, 0, refit)
+            self.solution_ = refit(steps.kept(self.alpha))
+            by_chance = (eliminate(full, i, refit) for i in range(1, 1 + self.shuffles))
+            self.n_kept_by_chance_ = np.array([len(p.kept(self.alpha)) for p in by_chance], int)
         self.path_ = pd.DataFrame(
             {"largest_p": steps.largest_p, "aic": steps.aic, "bic": steps.bic},
             pd.Index(steps.n_pixels, name="n_features"),
@@ -89,20 +96,6 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         right = self.steps_.right(checked(self, X), np.asarray(y) > 0, self.n_jobs)
         return pd.Series(right, self.path_.index)
 
-    def support_for_each(self, X: Any, targets: Any) -> Array:
-        """`fit(X, y).get_support()` for each column y of `targets`, from one pass over `X`."""
-        x = X if isinstance(X, Pixels) else Pixels(check_array(X))
-        columns = np.arange(x.shape[1])
-        return np.array([np.isin(columns, p.kept(self.alpha)) for p in self._paths(x, targets)[2]])
-
-    def _paths(self, x: Pixels, targets: Any) -> tuple[CrossProducts, LeastSquares, list[Path]]:
-        check_number(self.alpha, "alpha", 0, 1)
-        check_consistent_length(x.stored, targets)
-        products = cross_products(x, check_array(targets, dtype=float, input_name="y"), self.n_jobs)
-        with threads(1, x):  # the steps are too small to share out
-            full = least_squares(products, lit_enough(products, self.min_lit_images))
-            return products, full, [eliminate(products, full, i) for i in range(len(full.rss))]
-
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.solution_.kept)
@@ -112,3 +105,21 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def kept_by_class(
+    model: LeastSquaresClassifier, X: Any, y: Any, classes: Any, alpha: float
+) -> pd.DataFrame:
+    """What `BackwardElimination` keeps for each class against the rest, as a line for each.
+
+    It starts from the fit that `model` has made of these rows, and so seldom needs them again.
+    """
+    x, is_class = checked(model, X), np.asarray(y)[:, None] == model.classes_
+    products = cache(lambda: cross_products(x, signs(is_class), model.n_jobs))
+    kept = pd.DataFrame(False, classes, range(x.shape[1]))
+    for label in classes:
+        path = eliminate(
+            model.solution_, model.position(label), lambda c: least_squares(products(), c)
+        )
+        kept.loc[label] = np.isin(kept.columns, path.kept(alpha))
+    return kept

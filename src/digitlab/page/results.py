@@ -30,6 +30,7 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
     if parts:
         train, held_out = parts
         results |= {"n_train": len(train), f"n_{held_out.role}": len(held_out)}
+        results.setdefault("stratified", train.stratified)
         results["data"] = _describe(train, held_out)
     if thumbnail is not None:
         results["thumbnail"] = (
@@ -46,6 +47,7 @@ def classifier(
     return {
         "model": key,
         "title": title,
+        "probabilities": hasattr(model, "predict_proba"),
         "accuracy": accuracy.value,
         "error": 1 - accuracy.value,
         "interval": accuracy.interval,
@@ -68,6 +70,7 @@ def _describe(train: Images, held_out: Images) -> dict[str, Any]:
     return asdict(whole.reading) | {
         "is_mnist": whole.is_mnist,
         "summary": str(whole),
+        "prepared": [pictures.ink(whole.X[row]) for row, _ in whole.reading.originals],
         "classes": whole.classes,
         "class_names": list(whole.names.values()),
         "class_counts": whole.class_counts,

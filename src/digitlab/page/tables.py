@@ -8,6 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from digitlab.arrays import Array
+from digitlab.csv_text import as_text
 from digitlab.models.metrics import Proportion
 from digitlab.page.words import number
 
@@ -28,11 +29,7 @@ def confusion(counts: Array, names: Sequence[str]) -> pd.DataFrame:
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """At full precision. Text that a spreadsheet would run as a formula gets a ' in front."""
-
-    def as_text(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if risky and not cell[1:].isdigit() else cell
+    """At full precision."""
 
     safe = frame.map(as_text).rename(index=as_text, columns=as_text)
     return str(safe.to_csv(lineterminator="\n"))

@@ -15,7 +15,7 @@ from digitlab.models.metrics import Proportion
 def name(images: Images, label: Any) -> str:
     """A class in running text. A user's punctuation becomes entities, so it is never markup."""
     if (text := images.names[label]) == str(label) and not isinstance(label, str):
-        return f"{'digit' if images.is_mnist else 'class'} {label}"
+        return f"{'digit' if images.are_digits else 'class'} {label}"
     return "“" + re.sub(r"[^\w ]|_", lambda m: f"&#{ord(m[0])};", text) + "”"
 
 

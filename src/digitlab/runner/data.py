@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 
 from digitlab.data.images import Images
 from digitlab.data.loading import load_images
+from digitlab.errors import DigitlabError, FitError
+from digitlab.runner.given import COMMAND_LINE
 from digitlab.runner.params import blamed
 from digitlab.runner.plan import Job
 from digitlab.runner.workspace import Workspace
-from digitlab.settings import READING
+from digitlab.settings import READING, Settings
 
 
 def read(job: Job, workspace: Workspace) -> Images:
@@ -25,6 +27,10 @@ def prepare(jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], Non
         if key not in loaded:
             images = loaded[key] = read(job, workspace)
             tell(f"Read {images.reading.name}: {images}")
-        if job.section.built_in and "k" in job.choice.values:
-            with blamed(job.choice.given):
-                loaded[key].label(job.choice.settings.k)
+        # Data with no class 3 still get the sections that need no k. Any other k is a slip.
+        k, given = job.choice.settings.k, job.choice.given.get("k")
+        if job.section.built_in and given and (k != Settings().k or given.origin == COMMAND_LINE):
+            try:
+                loaded[key].label(k)
+            except FitError as error:
+                raise DigitlabError(f"{given.origin}: {error}") from None

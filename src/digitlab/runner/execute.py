@@ -21,7 +21,11 @@ logging.getLogger("papermill").disabled = True  # its failures are reported here
 
 # A kernel that dies is noticed at once. A time limit would only fail a build that was paused.
 NEVER = 10**6
-OWN_ERRORS = "DigitlabError", "SettingError", "FitError"
+OWN_ERRORS = "DigitlabError", "SettingError", "FitError", "ConvergenceError"
+
+
+class Unfit(Exception):
+    """The section cannot be fitted to these data, for the reason given."""
 
 
 class Manager(AsyncKernelManager):
@@ -111,7 +115,10 @@ def _first_error(notebook: Any, job: Job) -> str | None:
             if output.ename not in OWN_ERRORS:
                 return f"{output.ename}: {message}"
             given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it
-            return f"{given.origin}: {message}" if given else str(message)
+            message = f"{given.origin}: {message}" if given else str(message)
+            if output.ename == "FitError":
+                raise Unfit(output.evalue.strip())
+            return message
     return None
 
 

@@ -1,7 +1,6 @@
 """Checksums of the code that sections are run and rendered by."""
 
 import platform
-import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -11,14 +10,15 @@ from digitlab import __version__
 from digitlab.checksums import digest, file_digest
 from digitlab.runner.project import PACKAGE
 
+# Those that can change a result or a page.
+LIBRARIES = """numpy scipy pandas scikit-learn statsmodels matplotlib seaborn pillow pyarrow
+    papermill ipykernel ipython nbformat nbconvert mistune math-core jinja2"""
+
 
 @cache
 def versions() -> dict[str, str]:
-    """Of Python, this package and the libraries that it requires."""
-    required = [line for line in metadata.requires("digitlab") or [] if "extra ==" not in line]
-    names = [re.split(r"[^\w-]", line)[0] for line in required]
     own = {"digitlab": __version__, "Python": platform.python_version()}
-    return own | {name: metadata.version(name) for name in names}
+    return own | {name: metadata.version(name) for name in LIBRARIES.split()}
 
 
 @cache

@@ -24,6 +24,7 @@ class Record(BaseModel):
     files: dict[str, str]  # path → checksum
     reads: dict[str, str | None] = {}  # the same, of the project's files that it read
     data: str | None = None  # the checksum of its data set's files
+    k: int | str | None = None  # of the digit folder that it is in
     current: bool = True  # whole, and made from the inputs of the last build
 
 
@@ -32,6 +33,12 @@ class Ledger(BaseModel):
     records: dict[str, Record] = {}
     # path → checksums. A file has two while it is being replaced, in case the build is killed.
     owned: dict[str, list[str]] = {}
+
+    @property
+    def digits(self) -> list[int | str]:
+        """Those that have folders."""
+        found = {record.k for record in self.records.values() if record.k is not None}
+        return sorted(found, key=lambda k: (isinstance(k, str), k))
 
 
 class Folder:
@@ -120,7 +127,9 @@ class Folder:
         """Version 0.1.0 kept working files here, a copy of the user's data among them."""
         for name in "data", "failed", "articles":
             shutil.rmtree(self.state / name, ignore_errors=True)
-        for record in self.ledger.records.values():
+        for key, record in self.ledger.records.items():
+            if record.k is None and "/" in key:
+                record.k = int(key.partition("/")[0].removeprefix("digit-"))
             record.files = {p: sha for p, sha in record.files.items() if not p.startswith(STATE)}
 
     @contextmanager

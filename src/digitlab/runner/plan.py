@@ -1,5 +1,6 @@
 """The pages that a report can hold, each with its settings and the fingerprint of its inputs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,19 +14,25 @@ from digitlab.runner.params import Choice, Params, blamed
 from digitlab.runner.project import Section
 from digitlab.runner.reads import Stamp, content_digest, stamp
 
-DIGIT_FOLDER = "digit-{}/"
-
 
 @dataclass(frozen=True)
 class Job:
     section: Section
     choice: Choice
-    k: int | None  # of its digit folder; None in the report's own folder
+    k: int | str | None  # of its digit folder; None in the report's own folder
     data_digest: str | None
 
     @property
     def folder(self) -> str:
-        return "" if self.k is None else DIGIT_FOLDER.format(self.k)
+        if self.k is None:
+            return ""
+        # Any text must make a safe name, and one of its own where a and A name the same folder.
+        plain = re.sub(r"[^A-Za-z0-9-]", "", str(self.k))
+        return (
+            f"digit-{plain}/"
+            if plain.upper() == str(self.k)
+            else f"digit-{plain}-{digest(self.k)[:6]}/"
+        )
 
     @property
     def key(self) -> str:
@@ -47,7 +54,8 @@ class Job:
     @property
     def public_settings(self) -> dict[str, Any]:
         values = self.choice.values
-        return values | ({"dataset": public_name(values["dataset"])} if self.data_digest else {})
+        paths = [key for key in ("dataset", "labels") if self.data_digest and values[key]]
+        return values | {key: public_name(values[key]) for key in paths}
 
 
 class Planner:
@@ -56,12 +64,12 @@ class Planner:
     def __init__(self, sections: list[Section], params: Params, out: Path) -> None:
         self.sections, self.params = sections, params
         self.content_digest = cache(lambda name: content_digest(name, out))
-        self._data: dict[str, tuple[dict[Path, Stamp], str]] = {}
+        self._data: dict[tuple[str, str | None], tuple[dict[Path, Stamp], str]] = {}
 
     def main_jobs(self) -> list[Job]:
         return [self._job(section, None) for section in self.sections]
 
-    def digit_jobs(self, labels: Iterable[int]) -> list[Job]:
+    def digit_jobs(self, labels: Iterable[int | str]) -> list[Job]:
         own = self.params.own
         uses_k = [s for s in self.sections if "k" in s.keys and "k" not in own[s.name]]
         return [self._job(section, k) for k in labels for section in uses_k]
@@ -78,20 +86,18 @@ class Planner:
         return Path(name).absolute() in self.data_files(job)
 
     def data_files(self, job: Job) -> dict[Path, Stamp]:
-        return self._data[job.choice.settings.dataset][0] if job.data_digest else {}
+        return (
+            self._data[job.choice.settings.dataset, job.choice.settings.labels][0]
+            if job.data_digest
+            else {}
+        )
 
-    def _job(self, section: Section, k: int | None) -> Job:
+    def _job(self, section: Section, k: int | str | None) -> Job:
         choice = self.params.choose(section, k)
         if "dataset" not in choice.injected or "dataset" in self.params.own[section.name]:
             return Job(section, choice, k, None)
-        if (dataset := choice.settings.dataset) not in self._data:
+        if (dataset := (choice.settings.dataset, choice.settings.labels)) not in self._data:
             with blamed(choice.given):
                 stamps = {path.absolute(): stamp(path) for path in files_of(choice.settings)}
                 self._data[dataset] = stamps, data_digest(choice.settings)
         return Job(section, choice, k, self._data[dataset][1])
-
-
-def digits_in(keys: Iterable[str]) -> list[int]:
-    """The digit folders that these jobs' keys lie in."""
-    prefix, _, suffix = DIGIT_FOLDER.partition("{}")
-    return sorted({int(key[len(prefix) :].partition(suffix)[0]) for key in keys if suffix in key})

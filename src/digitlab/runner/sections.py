@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Semaphore
 
 from digitlab.errors import DigitlabError
-from digitlab.runner.execute import execute
+from digitlab.runner.execute import Unfit, execute
 from digitlab.runner.kernels import Kernels
 from digitlab.runner.outputs import attach_images, files_of
 from digitlab.runner.plan import Job, Planner
@@ -31,7 +31,10 @@ def run_all(
         with turns, display.following(job.key) as advance:
             values = (v for key, v in job.choice.values.items() if key not in ("dataset", "labels"))
             named = named_files([job.section.code, *(v for v in values if isinstance(v, str))])
-            notebook, (read, written) = execute(job, kernels, workspace.failed, advance)
+            try:
+                notebook, (read, written) = execute(job, kernels, workspace.failed, advance)
+            except Unfit as cause:
+                return Finished.unfit(job.section.name, job.public_settings, str(cause))
         read |= {name: seen for name, seen in named.items() if name not in written}
         read |= {path.as_posix(): stamp(path) for path in attach_images(job, notebook)}
         if planner.data_has_changed(job):

@@ -107,9 +107,9 @@ def _latex(text: str) -> str:
 def exporter() -> HTMLExporter:
     """It takes a while to make, so a build asks for it early."""
     made = HTMLExporter(  # type: ignore[no-untyped-call]
-        template_name="basic",
+        template_name=TEMPLATES.name,
         template_file="article.html.j2",
-        extra_template_paths=[str(TEMPLATES)],
+        extra_template_basedirs=[str(TEMPLATES.parent)],
         filters={"prose": _prose, "latex": _latex},
         default_preprocessors=[],
     )

@@ -4,6 +4,8 @@ import math
 import shlex
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from digitlab.runner.fingerprint import versions
 from digitlab.runner.given import COMMAND_LINE
 from digitlab.runner.plan import Job
@@ -47,6 +49,7 @@ def _datasets(built: Built) -> list[dict[str, Any]]:
         if data := results.get("data"):
             entry = datasets.setdefault(data["checksum"], data | {"splits": {}})
             split = {"counts": data["split_counts"], "settings": results["settings"], "titles": []}
+            split["stratified"] = results.get("stratified")
             entry["splits"].setdefault(str(split["counts"]), split)["titles"].append(
                 job.section.title
             )
@@ -64,30 +67,32 @@ def _settings(built: Built) -> dict[str, dict[str, list[str]]]:
 
 def _command(built: Built, complete: bool) -> str:
     """Spells out each setting that is not a default, so that it needs no params file."""
-    commands: dict[str, tuple[list[str], list[Job]]] = {}
-    changed = {
-        key
-        for job, _ in built
-        for key, value in job.choice.values.items()
-        if value != job.section.defaults.get(key, getattr(Settings(), key, None))
-        or (key in job.choice.given and job.choice.given[key].origin == COMMAND_LINE)
-    }
-    table = _settings(built)
-    # Where sections' own files disagree, each value needs a command of its own.
-    disputed = [key for key, values in table.items() if len(values) > 1]
-    for job, results in built:
-        own = {
-            key: setting_text(results["settings"][key])
-            for key in disputed
-            if key in job.choice.values
-        }
-        values = {
-            key: next(iter(v)) for key, v in table.items() if key in changed and key not in disputed
-        } | own
-        options = [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
-        commands.setdefault(str(options), (options, []))[1].append(job)
+    defaults, commands = (
+        Settings().model_dump(mode="json"),
+        list[tuple[dict[str, Any], list[Job]]](),
+    )
+    for job, _ in built:
+        values, usual = job.public_settings, defaults | to_jsonable_python(job.section.defaults)
+        typed = {key for key, given in job.choice.given.items() if given.origin == COMMAND_LINE}
+        needs = {key: value for key, value in values.items() if value != usual[key] or key in typed}
+        # Where sections' own files disagree, each value needs a command of its own.
+        for options, jobs in commands:
+            joined = options | needs
+            if all(
+                j.public_settings.get(k, v) == v for j in (job, *jobs) for k, v in joined.items()
+            ):
+                options.update(needs)
+                jobs.append(job)
+                break
+        else:
+            commands.append((needs, [job]))
     lines = []
-    for options, jobs in commands.values():
+    for options, jobs in commands:
         names = [] if complete and len(commands) == 1 else [job.section.name for job in jobs]
-        lines.append(shlex.join(["digitlab", "build", *names, *options]))
+        sets = [
+            word
+            for key, value in options.items()
+            for word in ("--set", f"{key}={setting_text(value)}")
+        ]
+        lines.append(shlex.join(["digitlab", "build", *names, *sets]))
     return "\n".join(lines)

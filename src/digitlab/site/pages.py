@@ -25,6 +25,11 @@ class Page:
     article: str = ""
     current: bool = False
 
+    @property
+    def unfit(self) -> str | None:
+        """Why the section could not be fitted."""
+        return (self.results or {}).get("unfit")
+
     @classmethod
     def of(cls, job: Job, results: bytes, article: str, current: bool) -> Self:
         return cls(job, json.loads(results), article, current)
@@ -53,14 +58,14 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
         )
         for page in siblings:
             if page.results is not None:
-                name, article = page.job.section.name, page.article
+                name, article = page.job.section.name, _without_dead_links(page.article, pages)
                 settings = page.results["settings"].items()
                 files[f"{page.job.key}.html"] = _render(
                     "section",
                     **frame,
                     name=name,
                     page=page,
-                    settings={key: v for key, v in settings if key not in READING or v},
+                    settings={key: v for key, v in settings if key not in READING or v is not None},
                     article=Markup(article),
                     contents=[(anchor, Markup(text)) for anchor, text in HEADING.findall(article)],
                     digits=[other for other in digits if other.job.section.name == name],
@@ -70,3 +75,12 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
 
 def _render(template: str, **values: Any) -> bytes:
     return environment().get_template(f"{template}.html.j2").render(values).encode()
+
+
+def _without_dead_links(article: str, pages: list[Page]) -> str:
+    """A link to another section stays text until that section is built."""
+    for name in {
+        page.job.section.name for page in pages if page.results is None and page.job.k is None
+    }:
+        article = re.sub(rf'<a href="{name}\.html">(.*?)</a>', r"\1", article)
+    return article

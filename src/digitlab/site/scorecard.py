@@ -1,8 +1,10 @@
 """Holds this build's results against the published claims in `claims.yaml`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from math import inf, sqrt
 from pathlib import Path
+from statistics import stdev
 from typing import Any
 
 import yaml
@@ -18,20 +20,19 @@ FORMATS = {
 }
 
 
+REPLICATED, NOISE, DIFFERS = VERDICTS = "replicated", "within noise", "differs"
+
+
 @dataclass(frozen=True)
 class Verdict:
     claim: dict[str, Any]
-    verdict: str  # replicated, differs, not comparable or not built
-    values: list[tuple[str, bool]]  # this build's, and whether each bears the claim out
-    remark: str
-
-    @property
-    def tolerance(self) -> str:
-        """Of each check in turn, with no repeats. Empty where the claim allows none."""
-        sizes = dict.fromkeys(c["tolerance"] for c in self.claim["checks"] if c["tolerance"])
-        if self.claim["unit"] == "share" and sizes:
-            return "; ".join(f"{100 * size:g}" for size in sizes) + " points"
-        return "; ".join(map(str, sizes))
+    verdict: str  # one of VERDICTS, or: not comparable, not built
+    values: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # this build's, each with its verdict
+    remark: str = ""
+    tolerance: str = ""
+    splits: tuple[int, int] | None = None  # in how many it holds, and of how many
 
 
 @cache
@@ -43,65 +44,107 @@ def studies() -> list[dict[str, Any]]:
 def score(results: dict[str, dict[str, Any]]) -> list[tuple[dict[str, Any], list[Verdict]]]:
     """Each study with its verdicts, given the current results by section."""
     return [
-        (study, [_judge(study, claim, results.get(claim["section"])) for claim in study["claims"]])
-        for study in studies()
+        (study, [_judge(study, claim, results) for claim in study["claims"]]) for study in studies()
     ]
 
 
-def _judge(study: dict[str, Any], claim: dict[str, Any], results: Any) -> Verdict:
+def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) -> Verdict:
+    show, splits = FORMATS[claim["unit"]], built.get("stability", {})
     try:
-        if not results["data"]["is_mnist"]:
-            return Verdict(claim, "not comparable", [], "Needs the whole of MNIST.")
-        # A section may report what a setting of `auto` came to.
-        actual = {key: results.get(key, value) for key, value in results["settings"].items()}
-        needs = study["holds_for"] | claim.get("holds_for", {})
-        if unmet := [f"{k}: {setting_text(v)}" for k, v in needs.items() if actual.get(k, v) != v]:
-            return Verdict(claim, "not comparable", [], f"Needs {', '.join(unmet)}.")
-        values = [_check(check, results, FORMATS[claim["unit"]]) for check in claim["checks"]]
-        context = [
-            FORMATS[claim["unit"]](_find(results, path)) for path in claim.get("context", [])
+        if needs := _unmet(study, claim, results := built[claim["section"]]):
+            return Verdict(claim, "not comparable", remark=f"Needs {needs}.")
+        # The other splits speak to a claim only if they were made under its settings too.
+        covered = (
+            "data" in splits
+            and "by_split" in claim["checks"][0]
+            and not _unmet(study, claim, splits)
+        )
+        others = [_find(splits, check["by_split"]) if covered else [] for check in claim["checks"]]
+        checks = [
+            check | {"tolerance": round(1.96 * sqrt(2) * stdev(values)) if values else 0}
+            if check["tolerance"] == "measured"
+            else check
+            for check, values in zip(claim["checks"], others, strict=True)
         ]
+        values = [_check(check, _find(results, check["result"]), show) for check in checks]
+        facts = {name: show(_find(results, path)) for name, path in claim.get("facts", {}).items()}
     except (LookupError, TypeError):  # no current results, or an edited notebook left these out
-        return Verdict(claim, "not built", [], "")
-    verdict = "replicated" if all(holds for _, holds in values) else "differs"
-    return Verdict(claim, verdict, values, claim.get("remark", "").format(*context))
+        return Verdict(claim, "not built")
+
+    verdict = max((verdict for _, verdict in values), key=VERDICTS.index)
+    holds = [
+        all(
+            _check(check, value, show)[1] == REPLICATED
+            for check, value in zip(checks, split, strict=True)
+        )
+        for split in zip(*others, strict=True)
+    ]
+    remarks = [claim.get("remark", "")]
+    if verdict == DIFFERS:
+        if covered and "spread" in claim:
+            remarks.append(claim["spread"].format(show(min(others[0])), show(max(others[0]))))
+        remarks.append(claim.get("why", "Nothing is known about why it differs."))
+    sizes = dict.fromkeys(check["tolerance"] for check in checks if check["tolerance"])
+    in_points = claim["unit"] == "share" and bool(sizes)
+    tolerance = (
+        ", ".join(f"{100 * size if in_points else size:g}" for size in sizes)
+        + " points" * in_points
+    )
+    remark = " ".join(filter(None, remarks)).format(**facts)
+    return Verdict(
+        claim, verdict, values, remark, tolerance, (sum(holds), len(holds)) if holds else None
+    )
 
 
-def _check(check: dict[str, Any], results: dict[str, Any], show: Any) -> tuple[str, bool]:
-    value, tolerance = _find(results, check["result"]), check["tolerance"]
+def _unmet(study: dict[str, Any], claim: dict[str, Any], results: dict[str, Any]) -> str:
+    """What these results lack, to be compared with the claim."""
+    if not any(results["data"][kind] for kind in study.get("data", ["is_mnist"])):
+        return "the whole of MNIST" + (", or Kaggle's train.csv" if "data" in study else "")
+    if results["stratified"]:
+        return "rows that are not sorted by class"
+    # A section may report what a setting of `auto` came to.
+    actual = {key: results.get(key, value) for key, value in results["settings"].items()}
+    needs = study["holds_for"] | claim.get("holds_for", {})
+    return ", ".join(f"{k}: {setting_text(v)}" for k, v in needs.items() if actual.get(k, v) != v)
+
+
+def _check(check: dict[str, Any], value: Any, show: Any) -> tuple[str, str]:
     if "near" in check:
-        holds = abs(value - check["near"]) <= tolerance
+        holds = abs(value - check["near"]) <= check["tolerance"]
     elif "above" in check:
-        holds = value > check["above"] - tolerance
+        holds = value > check["above"] - check["tolerance"]
     elif "below" in check:
-        holds = value < check["below"] + tolerance
+        holds = value < check["below"] + check["tolerance"]
     else:
         return _rank(check, value, show)
-    text = f"{check.get('label', '')} {show(value)}".strip()
+    text = check.get("label", "{}").format(show(value))
     if "near" in check and not holds:
         text += " (higher)" if value > check["near"] else " (lower)"
-    return text, holds
+    return text, REPLICATED if holds else DIFFERS
 
 
-def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, bool]:
+def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, str]:
     """Do the named entries lead the ranking, or fall short of it by no more than noise?"""
     end, sign = ("highest", 1) if "highest" in check else ("lowest", -1)
     by_name = values if isinstance(values, dict) else {str(i): v for i, v in enumerate(values)}
     claimed = [str(name) for name in check[end]]
     leaders = sorted(by_name, key=lambda name: -sign * by_name[name])[: len(claimed)]
-    holds = all(sign * (by_name[leaders[-1]] - by_name[n]) <= check["tolerance"] for n in claimed)
     if set(leaders) == set(claimed):
-        return f"{end}: {', '.join(leaders)}", True
-    text = f"{end}: " + ", ".join(f"{name} ({show(by_name[name])})" for name in leaders)
-    for name in claimed:
-        if name not in leaders:
-            text += (
-                f"; {name} ({show(by_name[name])}) is {'within' if holds else 'beyond'} noise of it"
-            )
-    return text, holds
+        return f"{end} for {' and '.join(leaders)}", REPLICATED
+    gaps = (sign * (by_name[leaders[-1]] - by_name.get(name, -sign * inf)) for name in claimed)
+    found, named = (
+        " and ".join(f"{name} ({show(by_name[name])})" for name in names if name in by_name)
+        for names in (leaders, [name for name in claimed if name not in leaders])
+    )
+    return f"{end} for {found}, and not for {named}", NOISE if max(gaps) <= check[
+        "tolerance"
+    ] else DIFFERS
 
 
 def _find(results: Any, path: str) -> Any:
-    for step in path.split("."):
-        results = results[int(step) if isinstance(results, list) else step]
-    return results
+    """Steps are joined by dots. A step of * takes the rest of the path from each item of a list."""
+    step, _, rest = path.partition(".")
+    if step == "*":
+        return [_find(item, rest) if rest else item for item in results]
+    found = results[int(step) if isinstance(results, list) else step]
+    return _find(found, rest) if rest else found

@@ -18,7 +18,7 @@ def show(name: str, images: Images, /, **numbers: Any) -> None:
     shared = {
         "side": images.side,
         "names": list(images.names.values()),
-        "digits": images.is_mnist,
+        "digits": images.are_digits,
         "palette": SIGNED(np.linspace(0, 1, 65), bytes=True)[:, :3].tolist(),
     }
     note = "*The built page has an interactive explorer here.*"

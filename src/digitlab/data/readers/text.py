@@ -14,17 +14,18 @@ import numpy as np
 import pandas as pd
 
 from digitlab.arrays import Array
-from digitlab.data.columns import assign_columns
-from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS, Raw, unpacked
+from digitlab.data.columns import Table
+from digitlab.data.files import unpacked
+from digitlab.data.labels import NUMBER
+from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS
 from digitlab.errors import DigitlabError
-from digitlab.settings import Settings
 
 Line = tuple[int, str]  # its number in the file, from 1, and its text
+Block = tuple[Array, dict[int, Array]]  # a table's numbers, and its columns of text
 
 MAX_LINE = 2**17
 BATCH_CELLS = 4_000_000
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
-NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,10 @@ class Layout:
     first_line: int  # of the images
 
 
-def read_table(path: Path, settings: Settings, labelled: bool) -> Raw:
+def read_text(path: Path, skip_rows: int | None) -> tuple[Table, str]:
+    """With a description of its form."""
     with _text(path) as text:
-        lines = _filled_lines(path, text, settings.skip_rows or 0)
+        lines = _filled_lines(path, text, skip_rows or 0)
         sample = list(islice(lines, 60))
         layout = _find_layout(path, sample)
         _check_length(path, layout)
@@ -48,17 +50,18 @@ def read_table(path: Path, settings: Settings, labelled: bool) -> Raw:
             numbers += [number for number, _ in batch]
     if not blocks:
         raise DigitlabError(f"{path}: there is a header, but no images below it.")
-    table = np.concatenate(blocks)
-    del blocks
-    columns = assign_columns(path, table, layout.header, settings.label_column, labelled)
-    return Raw(
-        f"text separated by {SEPARATORS[layout.separator]}, from line {numbers[0]}",
-        table.take(columns.pixels, axis=1),
-        columns.labels,
-        columns.label_source,
-        lines=np.array(numbers),
-        left_out=columns.left_out,
-    )
+    form = f"text separated by {SEPARATORS[layout.separator]}, from line {numbers[0]}"
+    return _joined(path, blocks, layout.header, np.array(numbers)), form
+
+
+def _joined(path: Path, blocks: list[Block], header: list[str] | None, lines: Array) -> Table:
+    texts = {
+        i: np.concatenate(
+            [own[i] if i in own else np.char.mod("%.9g", block[:, i]) for block, own in blocks]
+        )
+        for i in {i for _, own in blocks for i in own}
+    }
+    return Table(path, np.concatenate([block for block, _ in blocks]), header, texts, lines)
 
 
 @contextmanager
@@ -71,8 +74,8 @@ def _filled_lines(path: Path, text: io.TextIOWrapper, skip: int) -> Iterator[Lin
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1):
         if "\0" in line:
             raise DigitlabError(
-                f"{path}, line {number}: this is not UTF-8 text. Save it as CSV UTF-8, or give "
-                "a .npz file or a folder of IDX files."
+                f"{path}, line {number}: this is not UTF-8 text. Save it as CSV UTF-8; "
+                "docs/data.md lists the other kinds of file that can be read."
             )
         if len(line) == MAX_LINE:
             raise DigitlabError(
@@ -155,14 +158,14 @@ def _is_header(row: list[str]) -> bool:
     return any(run == [str(i + start) for i in range(len(run))] for run in runs for start in (0, 1))
 
 
-def _parse(path: Path, batch: list[Line], layout: Layout) -> Array:
-    """The lines as numbers, in bytes if they fit."""
-    text = "\n".join(line.rstrip(" " + layout.separator) for _, line in batch)
-    if layout.separator != ",":
-        text = text.replace(",", ".")
+def _parse(path: Path, batch: list[Line], layout: Layout) -> Block:
+    lines = (line.strip(" ") for _, line in batch)
+    text = "\n".join(lines)
+    if layout.separator != "," and "," in text:
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     elif '"' in text:
         text = re.sub(r'"(-?\d+),(\d+(?:[eE][-+]?\d+)?)"', r"\1.\2", text)
-    with suppress(ValueError), np.errstate(all="ignore"):
+    with suppress(ValueError):
         frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=layout.separator,
@@ -171,15 +174,33 @@ def _parse(path: Path, batch: list[Line], layout: Layout) -> Array:
             na_filter=False,
             low_memory=False,
         )
+        spare, frame = frame.iloc[:, layout.width :], frame.iloc[:, : layout.width]
+        block, texts = to_block(frame)
+        # pandas fills out a short row with empty cells.
+        padded = layout.width - 1 in texts and _first_fault(batch, layout)
+        if (
+            block.shape == (len(batch), layout.width)
+            and (spare == "").all(axis=None)
+            and not padded
+        ):
+            return block, texts
+    fault = f"lines {batch[0][0]} to {batch[-1][0]}: a quote is not closed."
+    raise DigitlabError(f"{path}, {_first_fault(batch, layout) or fault}")
+
+
+def to_block(frame: pd.DataFrame) -> Block:
+    """The numbers, in bytes if they fit, and the columns that hold anything else."""
+    words = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"]
+    texts = {i: np.char.strip(frame.iloc[:, i].to_numpy(str, na_value="")) for i in words}
+    frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    frame[words] = 0
+    with np.errstate(all="ignore"):
         block: Array = frame.to_numpy(np.float32)
-        numeric = all(dtype.kind in "iuf" for dtype in set(frame.dtypes))
-        if numeric and block.shape == (len(batch), layout.width) and np.isfinite(block).all():
-            in_bytes = block.astype(np.uint8)
-            return in_bytes if np.array_equal(in_bytes, block) else block
-    raise DigitlabError(f"{path}, {_first_fault(batch, layout)}")
+        in_bytes = block.astype(np.uint8)
+    return in_bytes if np.array_equal(in_bytes, block) else block, texts
 
 
-def _first_fault(batch: list[Line], layout: Layout) -> str:
+def _first_fault(batch: list[Line], layout: Layout) -> str | None:
     for number, line in batch:
         cells = _cells(line, layout.separator)
         if len(cells) < layout.width or any(cells[layout.width :]):
@@ -187,9 +208,4 @@ def _first_fault(batch: list[Line], layout: Layout) -> str:
                 f"line {number}: {len(cells):,} cells, where other rows have {layout.width:,}. "
                 "The row is ragged, or the file is cut short."
             )
-        for i, cell in enumerate(cells[: layout.width]):
-            if not _is_number(cell):
-                name = f" ({layout.header[i][:40]})" if layout.header else ""
-                fault = f"{cell[:40]!r} is not a number" if cell else "the cell is empty"
-                return f"line {number}, column {i + 1}{name}: {fault}."
-    return f"lines {batch[0][0]} to {batch[-1][0]}: a quote is unclosed or a number is too large."
+    return None

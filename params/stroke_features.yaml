@@ -1,0 +1,1 @@
+deskew: true  # for this section alone

@@ -1,0 +1,78 @@
+"""NumPy's and MATLAB's files, as arrays by name. Nothing is unpickled."""
+
+import zipfile
+from math import prod
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+
+from digitlab.arrays import Array
+from digitlab.data.files import damage_reported, unpacked
+from digitlab.data.raw import MAX_BYTES, MAX_PIXELS
+from digitlab.errors import DigitlabError
+
+
+def read_npz(path: Path) -> dict[str, Array]:
+    arrays = {}
+    with damage_reported(path), zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if (name := member.filename.removesuffix(".npy")) != member.filename:
+                with archive.open(member) as stream:
+                    arrays[name] = _read(f"{path}, {name}", stream, member.file_size)
+    return arrays
+
+
+def read_npy(path: Path) -> dict[str, Array]:
+    with unpacked(path) as stream:
+        return {path.name: _read(str(path), stream, MAX_BYTES)}
+
+
+def _read(where: str, stream: IO[bytes], size: int) -> Array:
+    """The header is checked first, against the size of what follows it."""
+    try:
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if dtype.hasobject:
+            raise DigitlabError(
+                f"{where}: it holds Python objects. Pickled objects are never loaded: save it "
+                "again after .astype(float) or .astype(str)."
+            )
+        if (
+            not 0 <= prod(shape) * dtype.itemsize <= min(size, MAX_BYTES)
+            or prod(shape) > MAX_PIXELS
+        ):
+            raise DigitlabError(
+                f"{where}: the header promises the shape {shape}, which is more than the file "
+                f"holds or past the limit of {MAX_PIXELS:,} pixels and {MAX_BYTES:,} bytes."
+            )
+        stream.seek(0)
+        return np.lib.format.read_array(stream, allow_pickle=False)
+    except (ValueError, TokenError) as error:
+        raise DigitlabError(
+            f"{where}: this is no NumPy array, or is cut short ({error})."
+        ) from None
+
+
+def read_mat(path: Path) -> dict[str, Array]:
+    """The arrays within a struct are named like train.images."""
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
+
+    def flattened(struct: dict[str, Any], prefix: str) -> dict[str, Array]:
+        arrays = {}
+        for name, value in struct.items():
+            if isinstance(value, dict):
+                arrays |= flattened(value, f"{prefix}{name}.")
+            elif isinstance(value, np.ndarray) and not name.startswith("__"):
+                is_text = value.dtype == object and all(isinstance(v, str) for v in value.flat)
+                if is_text or value.dtype != object:
+                    arrays[prefix + name] = value.astype(str) if is_text else value
+        return arrays
+
+    try:
+        with unpacked(path) as stream:
+            return flattened(loadmat(stream, simplify_cells=True), "")
+    except (ValueError, TypeError, MatReadError) as error:
+        raise DigitlabError(f"{path}: this MATLAB file cannot be read ({error}).") from None

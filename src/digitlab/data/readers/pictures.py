@@ -1,0 +1,141 @@
+"""Picture files, decoded by Pillow, and prepared unless they are small images already."""
+
+import base64
+import io
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image, ImageOps, ImageStat
+from rich.console import Console
+from rich.progress import track
+
+from digitlab.arrays import Array, row_blocks
+from digitlab.cores import available_cores
+from digitlab.data.intensity import is_light_on_dark
+from digitlab.data.preparation import prepare
+from digitlab.data.raw import MAX_SIDE, Frame, Raw, check_size, is_image_width
+from digitlab.errors import DigitlabError
+
+T = TypeVar("T")
+
+MAX_PICTURE_PIXELS = 64_000_000
+WORKING_SIDE = 400  # a larger picture is first reduced to this
+FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"
+
+
+def read_pictures(
+    path: Path, sources: Sequence[Path | bytes], names: list[str], frame: Frame
+) -> Raw:
+    """Without labels. `names` are for messages, and for the `File` column of predictions."""
+    check_size(path, len(sources), 28**2)
+
+    def decoded(i: int) -> Array:
+        return _grey(
+            sources[i], f"{path}, {names[i]}" if isinstance(sources[i], bytes) else sources[i]
+        )
+
+    def small(i: int) -> Array | None:
+        """None as soon as it is clear that pictures must be prepared."""
+        grey = None if unlike else decoded(i)
+        if grey is not None and (grey.shape != first.shape):
+            unlike.append(i)
+        return grey
+
+    with warnings.catch_warnings(action="ignore"):  # Pillow's, of sizes that are refused below
+        first, unlike = decoded(0), list[int]()
+        square = first.shape[0] == first.shape[1] == (frame.side or len(first))
+        takes_as_it_is = square and is_image_width(first.size) and frame.prepare is not True
+        greys = _each(small, len(sources)) if takes_as_it_is else []
+        if greys and not unlike:
+            values = np.reshape(greys, (len(greys), -1))
+            if frame.prepare is False or is_light_on_dark(values):
+                return Raw("pictures, taken as they are", values, None, "", files=names)
+        if frame.prepare is False:
+            size = (
+                f"{frame.side}×{frame.side}"
+                if frame.side
+                else f"of one size, square and at most {MAX_SIDE}×{MAX_SIDE}"
+            )
+            raise DigitlabError(
+                f"{path}: with prepare: false, all pictures must be {size}, "
+                f"and {names[min(unlike, default=0)]} is not."
+            )
+        values = np.array(_each(lambda i: prepare(decoded(i), frame).ravel(), len(sources)))
+        shown = np.unique(np.linspace(0, len(sources) - 1, 6).astype(int)).tolist()
+        originals = [(i, _thumbnail(decoded(i))) for i in shown]
+    return Raw(
+        "pictures, prepared", values, None, "", files=names, originals=originals, prepared=True
+    )
+
+
+def _each(work: Callable[[int], T], n: int) -> list[T]:
+    """On all cores, with a progress bar on a terminal."""
+    batches = [range(n)[rows] for rows in row_blocks(n, min(64, n // 16 + 1))]
+    pool = ThreadPoolExecutor(available_cores())
+    try:
+        done = pool.map(lambda batch: list(map(work, batch)), batches)
+        if sys.stderr.isatty():
+            done = iter(
+                track(
+                    done,
+                    "Reading pictures",
+                    len(batches),
+                    console=Console(stderr=True),
+                    transient=True,
+                )
+            )
+        return [result for results in done for result in results]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _grey(source: Path | bytes, where: object) -> Array:
+    """Upright, from 0 to 255, and no larger than is of use."""
+    too_large = f"{where}: the picture is past the limit of {MAX_PICTURE_PIXELS:,} pixels."
+    try:
+        with Image.open(
+            source if isinstance(source, Path) else io.BytesIO(source), formats=FORMATS
+        ) as file:
+            if file.width * file.height > MAX_PICTURE_PIXELS:
+                raise DigitlabError(too_large)
+            file.draft(None, (WORKING_SIDE, WORKING_SIDE))
+            picture = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError:
+        raise DigitlabError(too_large) from None
+    except (OSError, SyntaxError, ValueError, TypeError) as error:
+        if getattr(error, "errno", None):  # of the file system, and not of the content
+            raise
+        raise DigitlabError(
+            f"{where}: the picture is damaged, or is not PNG, JPEG or the like."
+        ) from None
+
+    if picture.mode.startswith(("I", "F")):  # Pillow would cut 16 bits off at 255
+        shades = np.asarray(picture, dtype=float)
+        full = next((top for top in (1, 255, 65535) if shades.max() <= top), shades.max())
+        picture = Image.fromarray((255 * shades.clip(0) / full).round().astype(np.uint8))
+    elif picture.has_transparency_data:
+        picture = _flattened(picture.convert("RGBA"))
+    picture = picture.convert("L")
+    picture.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX)
+    return np.asarray(picture)
+
+
+def _flattened(picture: Image.Image) -> Image.Image:
+    """What is transparent is paper: like the rest if that is a sheet, and else unlike the ink."""
+    grey, alpha = picture.convert("L"), picture.getchannel("A")
+    shade = ImageStat.Stat(grey, alpha).median[0] if alpha.getbbox() else 0
+    is_sheet = ImageStat.Stat(alpha).mean[0] > 160
+    return Image.composite(
+        grey, Image.new("L", grey.size, shade if is_sheet else 255 * (shade < 128)), alpha
+    )
+
+
+def _thumbnail(grey: Array) -> str:
+    picture = ImageOps.contain(Image.fromarray(grey), (96, 96))
+    picture.save(file := io.BytesIO(), "jpeg")
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
