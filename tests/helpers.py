@@ -13,6 +13,7 @@ import nbformat
 import numpy as np
 
 ROOT = Path(__file__).parents[1]
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 SECTIONS = [
     "binary_ols",
     "diagnostics",
@@ -21,6 +22,8 @@ SECTIONS = [
     "pairwise_logistic",
     "pooled_glm",
     "one_layer_network",
+    "stability",
+    "stroke_features",
 ]
 
 

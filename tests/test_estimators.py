@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from helpers import FASHION
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -21,6 +22,8 @@ from digitlab import (
     LeastSquaresClassifier,
     LogisticClassifier,
     PairwiseClassifier,
+    StrokeFeatures,
+    load_images,
 )
 
 CLASSIFIERS = [LeastSquaresClassifier, LogisticClassifier, PairwiseClassifier]
@@ -129,3 +132,36 @@ def test_x_is_an_ordinary_array_to_other_libraries(mnist):
 def test_what_cannot_be_fitted_says_why(estimator, X, cause):
     with pytest.raises(ValueError, match=cause):
         estimator.fit(X, [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("n", [40, 400])
+def test_leave_one_out_scores_are_those_of_a_refit(n):
+    X, y = datasets.load_digits(return_X_y=True)
+    X, y = X[:n].astype(np.uint8), y[:n]
+    model = LeastSquaresClassifier([1e5, 30, 300]).fit(X, y)
+    assert model.ridge_ == model.loo_error_.idxmin() < 1e5
+    for row in 11, 35:
+        refit = LeastSquaresClassifier(model.ridge_).fit(np.delete(X, row, 0), np.delete(y, row))
+        assert_allclose(model.loo_scores_[row], refit.scores(X[[row]])[0], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"), [("8×8", 0.97), ("300 images", 0.93), ("fashion", 0.89)]
+)
+def test_stroke_features_hold_up(mnist, name, floor):
+    X, y = mnist.X[:300], mnist.y[:300]
+    if name == "8×8":
+        X, y = datasets.load_digits(return_X_y=True)
+    elif name == "fashion":
+        if not FASHION.exists():
+            pytest.skip("install Debian's dataset-fashion-mnist")
+        X, y = (images := load_images(FASHION, max_rows=30000)).X, images.y
+    pipeline = make_pipeline(StrokeFeatures(), LeastSquaresClassifier(ridge=3))
+    assert pipeline.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > floor
+
+
+def test_a_stroke_lights_the_directions_of_its_two_edges():
+    image = np.zeros((14, 14))
+    image[:, 7] = 1
+    planes = StrokeFeatures(0).fit_transform(image.reshape(1, -1)).reshape(8, 7, 7)[:, 3]
+    assert list(np.flatnonzero(planes.max(axis=1) > 0.01)) == [0, 4]  # → and ←

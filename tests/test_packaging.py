@@ -156,14 +156,14 @@ def test_the_installed_wheel_builds_the_report_in_an_empty_folder(tmp_path):
     shipped = list(packages.glob("digitlab/starter/params/*.yaml"))
     for path in shipped:
         path.write_text("# shipped")
-    output = digitlab("build", "--set", "max_rows=3000", "--open")
+    output = digitlab("build", "--set", "max_rows=2000", "--set", "splits=2", "--open")
     assert f"opening {(empty / 'reports/index.html').resolve().as_uri()}" in output
     assert {path.stem for path in empty.glob("reports/*.html")} == {"index", *SECTIONS}
 
     digitlab("init", ".")
-    (empty / "params/common.yaml").write_text("k: 5\nmax_rows: 3000")
+    (empty / "params/common.yaml").write_text("k: 5\nmax_rows: 2000\nsplits: 2")
     assert "Copied 0 files" in digitlab("init", ".")
-    assert len(list(empty.glob("*/*.ipynb"))) == 7
+    assert len(list(empty.glob("*/*.ipynb"))) == len(SECTIONS)
     assert len(list(empty.glob("params/*"))) == len(shipped) > 0
     assert digitlab("build").count(" ran in ") == 3
     assert json.loads((empty / "reports/results/diagnostics.json").read_text())["k"] == 5

@@ -54,10 +54,10 @@ def test_precedence_and_that_a_section_gets_only_its_keys(chosen):
         ("alpah: 0.1", "line 1: unknown setting 'alpah'. Did you mean 'alpha'?"),
         ("K: 7", "Did you mean 'k'?"),
         ("k: 1\nseed: 0\nk: 2", "line 3: k is set twice"),
-        ("k: three", "line 1: k must be a whole number"),
-        ("k: 3.5", "k must be a whole number"),
-        ("k: true", "k must be a whole number"),
-        ("k: [1, 2]", "k must be a whole number"),
+        ("seed: three", "line 1: seed must be a whole number"),
+        ("seed: 3.5", "seed must be a whole number"),
+        ("seed: true", "seed must be a whole number"),
+        ("k: [1, 2]", "k must be a class's label or name"),
         ("k:", "not empty"),
         ("seed: 0\nalpha: 5", "line 2: alpha must be a number between 0 and 1"),
         ("alpha: nan", "alpha must be"),
@@ -86,7 +86,7 @@ def test_a_bad_file_gets_one_line_that_names_it(chosen, text, message):
     [
         (["k"], {}, "write KEY=VALUE"),
         (["k=1", "k=2"], {}, "set twice"),
-        (["k=1"], {"common": "k: x"}, "k must be"),
+        (["seed=1"], {"common": "seed: x"}, "seed must be"),
         ([], {"comon": "k: 1"}, "Did you mean 'common.yaml'"),
         ([], {"pooled_glm": "k: 1"}, "pooled_glm does not use k"),
     ],
@@ -98,7 +98,9 @@ def test_no_setting_is_silently_ignored(chosen, assignments, files, message):
 
 def test_the_notebooks_default_to_the_documented_settings(chosen):
     defaults, manual = Settings().model_dump(), (ROOT / "docs/settings.md").read_text("utf-8")
-    received = chosen().values()
+    by_section = chosen()
+    assert by_section.pop("stroke_features")["deskew"]
+    received = by_section.values()
     assert all(values.items() <= defaults.items() for values in received)
     assert set().union(*received) == set(defaults)
     assert [key for key in defaults if f"| `{key}` |" not in manual] == []

@@ -14,6 +14,7 @@ from digitlab.predict import predict
     [
         ("multinomial", "multiclass_logistic", slice(60000, None)),
         ("pairwise", "pairwise_logistic", slice(60000, None)),
+        ("strokes", "stroke_features", slice(60000, None)),
         ("pooled_gaussian", "pooled_glm", slice(28000, 42000)),
     ],
 )
@@ -51,7 +52,7 @@ def test_predict_keeps_labels_and_files_and_refuses_what_it_cannot_use(small_pro
         "predict", "test.csv", "--model", "x"
     )
     project.ran("binary_ols")
-    assert "out of date" in project.refuse("predict", "test.csv")
+    assert "out of date" in project.refuse("predict", "test.csv", "--model", "multinomial")
 
 
 @pytest.mark.parametrize("outside", [False, True])
@@ -118,8 +119,8 @@ def test_images_on_another_scale_are_read_rightly_or_refused_with_advice_that_wo
     if cause:
         for settings in [], ["pixel_range=0..255"] * (not cause.endswith("127")):
             with pytest.raises(DigitlabError, match=f"unlike those .* --set {cause}"):
-                predict(*arguments, settings, print)
-    predict(*arguments, [cause] if cause else [], print)
+                predict(*arguments, settings, False, print)
+    predict(*arguments, [cause] if cause else [], False, print)
     assert (
         np.mean(pd.read_csv(tmp_path / "a.csv").Label == load_model(model).predict(mnist.X[:n]))
         > 0.99

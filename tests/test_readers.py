@@ -2,16 +2,19 @@
 
 import csv
 import gzip
+import struct
 import zipfile
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
-from helpers import idx_bytes
+from helpers import FASHION, idx_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import savemat
 from sklearn.datasets import load_digits
 
 from digitlab import load_images
@@ -21,7 +24,6 @@ from digitlab.data.loading import read_copy, write_copy
 from digitlab.errors import DigitlabError
 
 N = 90
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 def read(path, **settings):
@@ -138,10 +140,13 @@ def test_archives(tmp_path, frame, is_clean):
 def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
     for part, rows in ("train", slice(60)), (test, slice(60, N)):
         arrays = {"images": mnist.X.stored[rows].reshape(-1, 28, 28), "labels": mnist.y[rows]}
+        if prefix:  # EMNIST's images lie on their sides
+            arrays["images"] = arrays["images"].swapaxes(1, 2)
         for kind, array in arrays.items():
             path = tmp_path / f"{prefix}{part}-{kind}{mark}idx{array.ndim}-ubyte{pack}"
             path.write_bytes(gzip.compress(idx_bytes(array)) if pack else idx_bytes(array))
     is_clean(read(tmp_path))
+    is_clean(read(tmp_path, transpose=bool(prefix)))
     (tmp_path / "other-train-images-idx3-ubyte").touch()
     is_clean(read(path))
     assert read(path).reading.n_official_train == 60
@@ -259,3 +264,83 @@ def test_the_decoded_copy_round_trips(tmp_path_factory, mnist, order, step, dtyp
     np.savez(folder / "a.npz", images=array, labels=mnist.y[:20])
     for _ in "decoded", "from its copy":
         assert_allclose(read(folder / "a.npz", cache=folder).X, array / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["a.csv.xz", "a.csv.bz2", "a.csv.zip", "a.csv.tar.gz", "a.zst", "a.parquet"]
+)
+def test_other_compressions_and_parquet(tmp_path, frame, is_clean, name):
+    if name == "a.parquet":
+        frame.set_axis(np.arange(N) * 7).to_parquet(tmp_path / name)
+    elif name == "a.zst":
+        (tmp_path / name).write_bytes(pyarrow.compress(text(frame).encode(), "zstd", asbytes=True))
+    else:
+        frame.to_csv(tmp_path / name, index=False)
+    is_clean(read(tmp_path / name))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_text_labels_beside_a_column_of_file_names(tmp_path, frame, mnist, header):
+    letters = np.array(["0", "1", "2", "3", "4", "5", "6", "D, or d", "na", "猫"])[
+        frame.pop("label")
+    ]
+    frame.insert(0, "letter", letters)
+    frame.insert(0, "file", [f"scan {i}.png" for i in range(N)])
+    (tmp_path / "a.csv").write_text(text(frame, header=header), "utf-8")
+    data = read(tmp_path / "a.csv")
+    assert_array_equal(data.X, mnist.X[:N])
+    assert list(data.y) == list(letters)
+    assert (data.label("na"), data.label(3)) == ("na", "3")
+    assert "leaving out column 1" in str(data)
+
+
+ARRAYS = {
+    "any names": lambda x, y: {
+        "test_a": x[60:],
+        "test_b": y[60:, None],
+        "train_a": x[:60],
+        "train_b": y[:60, None],
+    },
+    "in columns": lambda x, y: {"data": x.reshape(N, -1).T / 255, "label": y[None]},
+    "last axis": lambda x, y: {"data": np.moveaxis(x, 0, 2), "answers": y},
+    "one-hot": lambda x, y: {"X": x, "T": np.eye(10)[y]},
+    "other arrays": lambda x, y: {"X": x, "y": y, "writers": y * 0, "mapping": np.ones((10, 2))},
+    "one table": lambda x, y: {"all": np.column_stack([y, x.reshape(N, -1)])},
+}
+
+
+@pytest.mark.parametrize("form", ARRAYS)
+def test_arrays_are_matched_by_shape(tmp_path, mnist, is_clean, form):
+    arrays = ARRAYS[form](mnist.X.stored[:N].reshape(N, 28, 28), mnist.y[:N])
+    np.savez(tmp_path / "a.npz", **arrays)
+    savemat(tmp_path / "a.mat", arrays)
+    is_clean(read(tmp_path / "a.npz"))
+    is_clean(read(tmp_path / "a.mat"))
+
+
+def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):
+    labels = frame.pop("label")
+    np.save(tmp_path / "x.npy", frame.to_numpy().reshape(N, 28, 28))
+    frame.to_csv(tmp_path / "x.csv", index=False)
+    np.save(tmp_path / "y.npy", labels)
+    labels.to_csv(tmp_path / "y.csv")
+    np.savetxt(tmp_path / "y.txt", labels)
+    for images, file in product(["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt"]):
+        is_clean(read(tmp_path / images, labels=tmp_path / file))
+    np.save(tmp_path / "y.npy", labels[1:])
+    with pytest.raises(DigitlabError, match="89 labels, but there are 90 images"):
+        read(tmp_path / "x.npy", labels=tmp_path / "y.npy")
+
+
+def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):
+    (tmp_path / "X_mine").write_bytes(
+        gzip.compress(idx_bytes(mnist.X.stored[:N].reshape(N, 28, 28)))
+    )
+    (tmp_path / "README").write_text("Digits")
+    wide = np.column_stack([mnist.y[:N], np.full((N, 7), 999)]).astype(">i4")  # as QMNIST has them
+    for labels in (
+        idx_bytes(mnist.y[:N]),
+        b"\0\0\x0c\x02" + struct.pack(">2I", N, 8) + wide.tobytes(),
+    ):
+        (tmp_path / "answers").write_bytes(labels)
+        is_clean(read(tmp_path))

@@ -197,7 +197,12 @@ def test_any_size_and_classes(project, side, classes, settings):
     y = np.arange(40 * len(classes)) % len(classes)
     images = rng.random((len(classes), side, side))[y] ** 4 + rng.random((len(y), side, side)) ** 4
     np.savez(project.root / "a.npz", images=images / 2, labels=np.array(classes)[y])
-    project.ran(*(f"--set={setting}" for setting in ["dataset=a.npz", *settings]))
+    project.ran(
+        *(
+            f"--set={setting}"
+            for setting in ["dataset=a.npz", "splits=2", "long_run_epochs=2", *settings]
+        )
+    )
     assert len(project.results("multiclass_logistic")["test_confusion"]) == len(classes)
     for section in SECTIONS:
         assert len(project.page(section).encode()) < 3e6

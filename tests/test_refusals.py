@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from digitlab import load_images
-from digitlab.data.readers import table
-from digitlab.data.readers.idx import read_array
+from digitlab.data.readers import text
+from digitlab.data.readers.idx import read_idx
 from digitlab.errors import DigitlabError
 
 HEADER = "label,p0,p1,p2,p3\n"
@@ -59,9 +59,12 @@ FILES = {
     "gap.csv": (HEADER + "\n1,0,,0,0\n" + ROWS, "line 3, column 3 (p1): the cell is empty"),
     "gap-at-end.csv": (HEADER + ROWS + "1,0,0,0,\n", "line 82, column 5 (p3): the cell is empty"),
     "word.csv": (HEADER + ROWS + "1,0,ink,0,0\n", "line 82, column 3 (p1): 'ink' is not a number"),
-    "word-first.csv": ("one,0,0,0,0\n" + ROWS, "line 1, column 1: 'one'"),
+    "word-first.csv": ("one,0,0,0,0\n" + ROWS, "line 1: the label 'one' is not a number"),
     "nan.csv": (HEADER + ROWS + "1,nan,0,0,0\n", "'nan' is not a number"),
-    "true.csv": (HEADER + "True,0,0,255,0\nFalse,0,9,0,0\n", "'True' is not a number"),
+    "unlabelled-row.csv": (
+        HEADER + ROWS + ",0,255,0,0\n",
+        "line 82: the label '' stands for a missing",
+    ),
     "quote.csv": (HEADER + ROWS + '1,0,"0,0,0\n' + ROWS, "line 82"),
     "fraction.csv": (HEADER + ROWS + "1.5,0,0,0,0\n", "line 82: the label 1.5"),
     "bright.csv": (HEADER + ROWS + "1,0,256,0,0\n", "line 82, pixel 1: 256 is outside"),
@@ -85,11 +88,21 @@ FILES = {
     "book.xlsx": (zipped({"[Content_Types].xml": ""}), "Save it as CSV"),
     "cut.npz": (npz(images=IMAGES, labels=LABELS)[:-40], "cut short"),
     "page.npz": ("<html>", "HTML page"),
-    "names.npz": (npz(X=IMAGES, y=LABELS), "it holds X, y"),
+    "twice.npz": (npz(a=IMAGES, b=IMAGES, y=LABELS), "a and b could each be the images"),
+    "either.npz": (npz(X=IMAGES, a=LABELS, b=LABELS), "could be a or b"),
+    "a.h5": (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
+    "new.mat": (b"MATLAB 7.3 MAT-file", "save -v7"),
+    "a.arff": ("% digits\n\n@RELATION digits\n", "an ARFF file"),
+    "usps": ("7 1:-1 2:-0.5 3:1\n", "a LIBSVM file"),
+    "a.pkl.gz": (gzip.compress(b"\x80\x04\x95"), "a pickle"),
+    "a.xls": (b"\xd0\xcf\x11\xe0", "workbook"),
+    "lfs.npz": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+    "cut.parquet": (b"PAR1" + bytes(9), "cannot be read"),
+    "cut.png": (b"\x89PNG" + bytes(9), "damaged"),
     "unlabelled.npz": (npz(images=IMAGES), "no labels"),
     "counts.npz": (
         npz(images=IMAGES, labels=LABELS[1:]),
-        "12 images, but labels has the shape (11,)",
+        "no labels for the 12 images of images. It holds images (12 × 4 × 4), labels (11)",
     ),
     "pickle.npz": (npz(images=IMAGES, labels=LABELS.astype(object)), "never loaded"),
     "colour.npz": (npz(images=np.zeros((12, 4, 4, 3)), labels=LABELS), "grey and square"),
@@ -109,7 +122,7 @@ def test_a_bad_file(tmp_path, name):
 
 
 def test_a_table_past_the_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
-    monkeypatch.delattr(table, "_parse")
+    monkeypatch.delattr(text, "_parse")
     (tmp_path / "big.gz").write_bytes(gzip.compress((HEADER + ROWS * 25001).encode(), 1))
     assert "past the limit" in refusal(tmp_path / "big.gz")
 
@@ -121,11 +134,11 @@ def header(*shape):
 @pytest.mark.parametrize(
     ("images", "labels", "cause"),
     [
-        (idx_bytes(IMAGES), idx_bytes(LABELS[1:]), "11 labels, but train-images-idx3-ubyte has 12"),
-        (idx_bytes(IMAGES), None, "no labels file"),
+        (idx_bytes(IMAGES), idx_bytes(LABELS[1:]), "no labels for the 12 images"),
+        (idx_bytes(IMAGES), None, "no labels"),
         (idx_bytes(IMAGES)[:-1], idx_bytes(LABELS), "cut short after 191"),
         (idx_bytes(IMAGES) + b"x", idx_bytes(LABELS), "has more"),
-        (idx_bytes(LABELS), idx_bytes(LABELS), "not an IDX file of images"),
+        (idx_bytes(LABELS), idx_bytes(LABELS), "must be grey and square"),
         (header(2**32 - 1, 28, 28), idx_bytes(LABELS), "past the limit"),
         (header(10**6, 28, 28), idx_bytes(LABELS), "cut short after 0"),
     ],
@@ -151,12 +164,14 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(damaged)
     try:
-        array = read_array(path, 3)
+        array = read_idx(path)
     except DigitlabError as error:
         message = str(error)
     else:
         # Only gzip has a checksum. Without it, a changed pixel is just another image.
-        assert_array_equal(array.ravel(), IMAGES.ravel() if packed else list(damaged[16:]))
+        assert_array_equal(
+            array.ravel(), IMAGES.ravel() if packed else list(damaged[4 + 4 * array.ndim :])
+        )
         return
     assert message.startswith(str(path))
 
@@ -170,7 +185,7 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
         ),
         ("split=official", "small.csv have no official division"),
         ("max_rows=40", "too few rows to fit"),
-        ("pooled_train_rows=2", "small.csv: class 8 is missing from the 2 training rows"),
+        ("pooled_train_rows=2", "cannot each hold all 3 classes"),
         ("pooled_train_rows=300", "must be below the 300 rows"),
         ("min_lit_images=999", "no pixel would be left"),
         ("block_size=8", "below the images' side of 8"),

@@ -1,15 +1,18 @@
 """Whole builds on MNIST. `mnist-default.json` holds results from R and float64 scikit-learn."""
 
 import json
+import re
 from html import unescape
 from math import sqrt
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import SECTIONS, Project
 from numpy.testing import assert_allclose
 
+from digitlab import load_images
 from digitlab.site.scorecard import score, studies
 
 EXPECTED = json.loads(Path(__file__).parent.joinpath("fixtures/mnist-default.json").read_text())
@@ -26,7 +29,7 @@ def tolerance(section, key):
     return {"rtol": 1e-4 if key == "top_cook_distances" else 1e-6, "atol": 1e-7}
 
 
-@pytest.mark.parametrize(("section", "key"), [(s, key) for s in SECTIONS for key in EXPECTED[s]])
+@pytest.mark.parametrize(("section", "key"), [(s, key) for s in EXPECTED for key in EXPECTED[s]])
 def test_default_results(default_report, section, key):
     got, expected = default_report.results(section)[key], EXPECTED[section][key]
     if isinstance(expected, dict):
@@ -50,15 +53,69 @@ def claims_that(verdict, project):
 
 
 def test_the_default_scorecard(default_report):
-    assert claims_that("differs", default_report) == ["114", "2,930; 6; 9", "over 99.8%"]
-    assert claims_that("not comparable", default_report) == ["12.0%", "8.4%", "7.6%"]
-    assert len(claims_that("replicated", default_report)) == 12
+    differing = [published[:10] for published in claims_that("differs", default_report)]
+    assert differing == ["114", "2,930 corr", "over 99.8%"]
+    assert claims_that("within noise", default_report) == ["5 and 8"]
+    assert claims_that("not comparable", default_report) == ["12.0%", "8.4%", "7.6%", "0.95%"]
+    assert len(claims_that("replicated", default_report)) == 9
+    text = default_report.text("index")
+    assert "keeps 180 to 198 pixels" in text
+    assert "BIC is lowest keeps 112" in text
+    assert len(re.findall(r"holds in \d+ of 10 splits", text)) == 7
+    assert "differs holds in 0 of 10 splits" in text
+
+
+def test_each_split_is_the_one_that_its_seed_gives(default_report):
+    stability = default_report.results("stability")
+    assert [split[3] for split in stability["n_kept"]] == [
+        184,
+        181,
+        195,
+        196,
+        184,
+        194,
+        194,
+        180,
+        191,
+        198,
+    ]
+    assert (
+        stability["test_accuracy"][0]
+        == default_report.results("binary_ols")["test_accuracy_by_digit"]
+    )
+    pairs = default_report.results("pairwise_logistic")["test_accuracy_by_pair"]
+    assert stability["test_accuracy_by_pair"][0].items() <= pairs.items()
+
+
+def test_stroke_features_beat_lenet_5(deskewed_report):
+    assert 1 - deskewed_report.results("stroke_features")["test_accuracy"] <= 0.007
 
 
 def test_the_scorecard_of_other_settings_and_data(deskewed_report, hostile_report):
-    assert claims_that("differs", deskewed_report) == ["8.4%", "7.6%"]
+    assert claims_that("differs", deskewed_report) == ["8.4%", "7.6%", "0.95%"]
     assert claims_that("replicated", deskewed_report) == []
-    assert len(claims_that("not comparable", hostile_report)) == 18
+    assert len(claims_that("not comparable", hostile_report)) == 17
+
+
+def test_any_42000_distinct_mnist_rows_are_the_7x7_studys(project, mnist):
+    rows = np.random.default_rng(0).permutation(70000)[:42000]
+    np.savez(project.root / "a.npz", images=mnist.X.stored[rows], labels=mnist.y[rows])
+    project.ran("pooled_glm", "--set", "dataset=a.npz")
+    assert claims_that("replicated", project) == ["73.99%"]
+    rows[1] = rows[0]
+    np.savez(project.root / "a.npz", images=mnist.X.stored[rows], labels=mnist.y[rows])
+    assert not load_images(project.root / "a.npz").reading.is_kaggle
+
+
+def test_changed_labels_are_the_most_suspect(project, mnist):
+    rng, labels = np.random.default_rng(0), mnist.y.copy()
+    changed = rng.choice(70000, 350, replace=False)
+    labels[changed] = (labels[changed] + rng.integers(1, 10, 350)) % 10
+    np.savez(project.root / "a.npz", images=mnist.X.stored, labels=labels)
+    project.ran("stroke_features", "--set", "dataset=a.npz")
+    suspects = pd.read_csv(project.reports / "tables/stroke_features/suspect_labels.csv")
+    assert (list(suspects), len(suspects)) == (["row", "label", "suggested", "margin"], 1000)
+    assert suspects.row[:350].isin(changed).mean() >= 0.95
 
 
 def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
@@ -66,8 +123,8 @@ def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
     project.succeed("build", *SECTIONS[:3], "--set", "k=7")
     assert claims_that("not comparable", project) == [
         "96%",
-        "over 31,000; over 2,200",
-        "not normal; variance not constant",
+        "over 31,000 true negatives and over 2,200 true positives",
+        "not normal, and their variance not constant",
         "114",
     ]
     for section in SECTIONS[:3]:
@@ -78,13 +135,13 @@ def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
 
 def test_tolerances_come_from_sampling_error_and_rounding():
     for claim in (claim for study in studies() for claim in study["claims"]):
-        for check in claim["checks"]:
+        for check in (check for check in claim["checks"] if check["tolerance"] != "measured"):
             basis, error = check.get("basis", {}), 0
             if "of" in basis:
                 value = basis.get("at") or check.get("near") or check["above"]
                 scale = basis["of"] if claim["unit"] == "count" else 1
                 error = scale * sqrt(value / scale * (1 - value / scale) / basis["of"])
-            expected = 1.96 * basis.get("sd", error) * (1 if "above" in check else sqrt(2))
+            expected = 1.96 * error * (1 if "above" in check else sqrt(2))
             assert check["tolerance"] == pytest.approx(
                 expected + basis.get("digit", 0) / 2, rel=0.03
             )

@@ -39,6 +39,7 @@ def test_a_mean_that_is_linear_and_a_model_that_is_calibrated(project):
         1 * (rng.random(8000) < 0.4 + 0.2 * images[:, 0]),
         *SECTIONS,
         long_run_epochs=2,
+        splits=2,
     )
     verdicts = project.results("diagnostics")["verdicts"]
     assert list(verdicts.values()) == ["close to linear", "not normal", "consistent with constant"]
@@ -48,6 +49,7 @@ def test_a_mean_that_is_linear_and_a_model_that_is_calibrated(project):
     assert "chance could explain any difference" in project.text("pooled_glm")
     assert "The only pair" in project.results("pairwise_logistic")["headline"]
     assert "hardest pair" not in project.text("pairwise_logistic")
+    assert "no pairs to rank" in project.text("stability")
 
 
 def test_errors_that_are_normal(project):
@@ -62,7 +64,7 @@ def test_errors_that_are_normal(project):
 
 @pytest.fixture(scope="module")
 def few_rows(built_once):
-    return built_once("few", max_rows=1300, long_run_epochs=2)
+    return built_once("few", max_rows=1300, long_run_epochs=2, splits=2)
 
 
 def test_few_rows_pass_no_test_by_default(few_rows):

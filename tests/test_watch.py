@@ -25,7 +25,7 @@ def test_watch_rebuilds_reloads_survives_and_serves_only_the_report(project, bro
         expect(output).to_contain_text("k is 2")
         page.wait_for_function("scrollY === 900")
 
-        project.configure(k="x")
+        project.configure(k=[2])
         expect(notice).to_contain_text("k must be")
         project.configure(k=2)
         (project.root / "note.txt").unlink()

@@ -70,7 +70,7 @@ def strengths(x: Pixels) -> Array:
     )
     left, down, sideways, vertical = -right, -up, np.abs(right), np.abs(up)
 
-    # As a vector, it is the sum of a part along the nearest axis and one along the nearest diagonal.
+    # It is the sum of a part along the nearest axis, and one along the nearest diagonal.
     planes = (
         right - vertical,
         np.minimum(right, up),

@@ -1,0 +1,182 @@
+"""Picture files, for building and for `predict`."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageDraw
+
+from digitlab import LogisticClassifier, load_images, load_model
+from digitlab.data.raw import Frame
+from digitlab.data.readers.pictures import read_pictures
+from digitlab.errors import DigitlabError
+
+
+def photograph(image, rng):
+    """Dark ink, somewhere on tinted, grainy paper in uneven light."""
+    side = rng.integers(50, 120)
+    sheet = Image.new("L", tuple(side + rng.integers(20, 80, 2)))
+    sheet.paste(Image.fromarray(image).resize((side, side)), tuple(rng.integers(0, 20, 2)))
+    paper = np.linspace(*rng.uniform(150, 245, 2), sheet.height)[:, None] + rng.normal(
+        0, 4, sheet.size[::-1]
+    )
+    grey = paper * (1 - rng.uniform(0.5, 0.9) * np.asarray(sheet) / 255)
+    return Image.fromarray((grey[..., None] * [1, 0.95, 0.8]).clip(0, 255).astype(np.uint8))
+
+
+def save(folder, names, pictures):
+    for name, picture in zip(names, pictures, strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        picture.save(folder / name)
+    return folder
+
+
+@pytest.fixture
+def squares(mnist):
+    return mnist.X.stored[:2000].reshape(-1, 28, 28)
+
+
+def encoded(picture, kind="png", **options):
+    picture.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def test_small_pictures_are_taken_as_they_are_from_folders_lists_and_parquet(
+    tmp_path, mnist, squares
+):
+    y, pictures = mnist.y[:120], list(map(Image.fromarray, squares[:120]))
+    names = [f"{'test' if i >= 80 else 'train'}/{y[i]}/{i}.png" for i in range(120)]
+    folder = save(tmp_path / "tiles", names, pictures)
+    (folder / ".DS_Store").touch()
+    (folder / "train/notes.txt").touch()
+    data = load_images(folder)
+    rows = [names.index(name) for name in data.files]
+    assert_array_equal(data.X, mnist.X[rows])
+    assert_array_equal(data.y, y[rows])
+    assert sorted(rows[: len(data.official_split()[0])]) == list(range(80))
+    assert "leaving out 2 hidden or other files" in str(data)
+
+    pd.DataFrame({"id": range(120), "name": [f"{i}.png" for i in range(120)], "answer": y}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    cells = [{"bytes": encoded(picture), "path": None} for picture in pictures]
+    pd.DataFrame({"image": cells, "label": y}).to_parquet(tmp_path / "a.parquet")
+    for data in (
+        load_images(tmp_path / "a.csv"),
+        load_images(folder, labels=tmp_path / "a.csv"),
+        load_images(tmp_path / "a.parquet"),
+    ):
+        assert_array_equal(data.X, mnist.X[:120])
+        assert_array_equal(data.y, y)
+
+    # A decoded copy must not outlive a change to a picture that the table only names.
+    load_images(tmp_path / "a.csv", cache=tmp_path / "cache")
+    (folder / names[7]).write_bytes(encoded(pictures[7])[:60])
+    with pytest.raises(DigitlabError, match=r"7\.png: the picture is damaged"):
+        load_images(tmp_path / "a.csv", cache=tmp_path / "cache")
+
+
+def test_every_encoding_of_one_picture_gives_one_image(tmp_path, squares):
+    ink = Image.fromarray(squares[0]).resize((150, 150)).crop((-20, 0, 200, 150))
+    dark, black = Image.eval(ink, lambda shade: 255 - shade), Image.new("L", ink.size)
+    (turned := Image.Exif())[0x0112] = 6
+    forms = [
+        encoded(dark),
+        encoded(ink),
+        encoded(dark.convert("P")),
+        encoded(Image.fromarray(np.asarray(dark).astype(np.uint16) * 257)),
+        encoded(Image.merge("RGBA", [black, black, black, ink])),
+        encoded(Image.merge("LA", [Image.new("L", ink.size, 255), ink])),
+        encoded(
+            dark.transpose(Image.Transpose.ROTATE_90).convert("RGB"),
+            "jpeg",
+            exif=turned,
+            quality=95,
+        ),
+    ]
+    first, *others = read_pictures(tmp_path, forms, [""] * len(forms), Frame()).values.astype(int)
+    assert np.corrcoef(first, squares[0].ravel())[0, 1] > 0.9
+    for other in others:
+        assert_allclose(other, first, atol=25)
+
+
+def test_a_phones_photograph_of_a_thin_line_is_read_and_a_vast_picture_is_not_decoded(
+    tmp_path, default_report
+):
+    photo = Image.linear_gradient("L").resize((4000, 3000)).point(lambda shade: 150 + shade // 3)
+    ImageDraw.Draw(photo).line([(1500, 900), (2300, 900), (1800, 2100)], 40, 25)
+    x = read_pictures(tmp_path, [encoded(photo, "jpeg")], [""], Frame()).values / 255
+    assert load_model(default_report.reports / "models/strokes.npz").predict(x) == [7]
+
+    head = b"IHDR" + struct.pack(">2I5B", 9000, 9000, 8, 0, 0, 0, 0)
+    small = encoded(Image.new("L", (1, 1)))
+    with pytest.raises(DigitlabError, match="past the limit of 64,000,000"):
+        read_pictures(
+            tmp_path,
+            [small[:12] + head + struct.pack(">I", zlib.crc32(head)) + small[33:]],
+            [""],
+            Frame(),
+        )
+
+
+def test_photographs_are_classified_nearly_as_well_as_the_digits_in_them(
+    project, mnist, squares, default_report
+):
+    rng, y = np.random.default_rng(0), mnist.y[:2000]
+    names = [f"{'ABCDEFGHIJ'[label]}/{i:04}.jpg" for i, label in enumerate(y)]
+    folder = save(project.root / "photos", names, (photograph(image, rng) for image in squares))
+    data = load_images(folder)
+    data = data[np.argsort([name[2:] for name in data.files])]
+    ours, clean = (
+        LogisticClassifier().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:])
+        for X in (data.X, mnist.X[:2000])
+    )
+    assert ours > clean - 0.03
+    with pytest.raises(DigitlabError, match="with prepare: false"):
+        load_images(folder, prepare=False)
+
+    out = project.root / "out.csv"
+    output = default_report.succeed("predict", folder, "--out", out, "--probabilities")
+    assert "with the strokes model" in output
+    table = pd.read_csv(out)
+    assert list(table) == ["ImageId", "Label", "File", *(f"P({digit})" for digit in range(10))]
+    truth = table.File.map(dict(zip(names, y, strict=True)))
+    assert np.mean(table.Label == truth) > 0.97
+    assert table.iloc[:, 3:].max(axis=1).mean() == pytest.approx(
+        np.mean(table.Label == truth), abs=0.03
+    )
+
+    # The folders' names are text labels, and 3, the default k, is none of them.
+    project.configure(dataset="photos", max_rows=500)
+    project.ran("multiclass_logistic")
+    assert project.page("index").count("The same, prepared") > 1
+    assert "k must be a class" in project.refuse("build", "binary_ols")
+    assert f"{names[1][2:]}: A\n" in project.succeed("predict", folder / names[1])
+    assert "Accuracy: 100.00%" in project.succeed("predict", folder, "--set", "max_rows=50")
+
+
+def test_sorted_and_small_data_build_what_they_can(project, mnist):
+    frame = pd.DataFrame(mnist.X.stored[:300]).add_prefix("pixel").assign(label=mnist.y[:300])
+    frame = frame.drop(frame.index[frame.label == 9][2:]).sort_values("label")
+    frame.to_csv(project.root / "a.csv", index=False)
+    seed = next(s for s in range(99) if load_images(project.root / "a.csv").strata(s) is not None)
+    project.configure(dataset="a.csv", seed=seed, long_run_epochs=2)
+    assert project.succeed("build").count("cannot be fitted: too few rows") == 4
+    assert "raise min_lit_images" in project.text("diagnostics")
+    assert project.text("index").count("It cannot be fitted") == 4
+    for name in "pooled_glm", "one_layer_network", "multiclass_logistic", "stroke_features":
+        assert "a stratified split" in project.text(name)
+        assert all(map(all, project.results(name)["data"]["split_counts"].values()))
+    assert "too few rows" in project.refuse("build", "diagnostics")
+    assert project.ran("diagnostics", "--set", "min_lit_images=70") == ["diagnostics"]
+
+    frame.assign(label=None).to_csv(project.root / "new.csv", index=False)
+    output = project.succeed(
+        "predict", "new.csv", "--model", str(project.reports / "models/pairwise.npz")
+    )
+    assert "Accuracy" not in output
+    assert list(pd.read_csv(project.root / "submission.csv")) == ["ImageId", "Label"]
