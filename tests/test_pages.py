@@ -3,7 +3,11 @@
 import base64
 import csv
 import io
+import json
 import re
+import shlex
+import shutil
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -34,7 +38,13 @@ def visit(browser):
         url = (project.reports / f"{name}.html").as_uri()
         contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
         page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url == url or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                (request.url.startswith("file:") and request.is_navigation_request())
+                or faults.append(request.url)
+            ),
+        )
         page.on("console", lambda message: message.type != "error" or faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
@@ -58,7 +68,13 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
     )
     assert page.locator("merror, .math-core-error, img:not([alt]), img[alt='']").count() == 0
     for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
-        assert page.locator(link).count() if link[0] == "#" else (project.reports / link).is_file()
+        path, _, anchor = link.partition("#")
+        if not path.startswith("https:"):
+            content = (project.reports / (path or f"{name}.html")).read_text("utf-8")
+            assert not anchor or f'id="{anchor}"' in content
+    for box in page.locator(".scroll").all():
+        cut = box.evaluate("box => box.scrollWidth > box.clientWidth + 1")
+        assert ("Scroll" in box.evaluate("box => getComputedStyle(box, '::before').content")) == cut
     for kind in "Figure", "Table":
         found = re.findall(
             rf"^{kind} (\d+)\.", "\n".join(page.locator("figcaption").all_inner_texts()), re.M
@@ -66,6 +82,11 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
         assert found == [str(i + 1) for i in range(len(found))]
 
     if name != "index":
+        assert page.locator("footer a", has_text="Summary").count() == 1
+        pictures = page.locator("figure[id^=figure] a[href$='.svg']").all()
+        assert len(pictures) == page.locator("figure[id^=figure]").count() > 0
+        for link in pictures:
+            assert ElementTree.parse(project.reports / link.get_attribute("href")).getroot()[1:]
         assert page.locator("math").count() > 0
         assert page.locator(".code pre:visible").count() == 0
         page.get_by_role("switch").press("Space")
@@ -153,14 +174,22 @@ def test_the_browser_deskews_a_drawing_as_python_does(visit, deskewed_report, pr
     assert_allclose(deskew(Pixels(seen[0], 255)).stored.astype(int), seen[1], atol=1)
 
 
-def test_a_finger_draws_too(visit, default_report):
+def test_one_finger_draws_and_nothing_else_does(visit, default_report):
     page = visit(default_report, "multiclass_logistic", width=375, has_touch=True)
-    page.locator(".pad").scroll_into_view_if_needed()
+    page.click(".pad", button="right")
+    assert page.inner_text("#draw [role=status]") == "Nothing drawn yet"
     box, touch = page.locator(".pad").bounding_box(), page.context.new_cdp_session(page)
     for step in range(8):
         point = {"x": box["x"] + 120, "y": box["y"] + 40 + 20 * step}
         kind = "touchMove" if step else "touchStart"
-        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        second = [{"x": box["x"] + 20, "y": box["y"] + 20 + step, "id": 1}] * (step > 2)
+        touch.send(
+            "Input.dispatchTouchEvent",
+            {
+                "type": kind if step != 3 else "touchStart",
+                "touchPoints": [point | {"id": 0}, *second],
+            },
+        )
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert page.inner_text("#draw [role=status]") == "Predicted: 1"
 
@@ -181,11 +210,20 @@ def test_walking_the_elimination(visit, default_report):
     for key, left in ("Home", "699"), ("End", "0"):
         page.press("#walk input", key)
         assert page.inner_text(".left") == left
-    page.click("#walk button")
-    assert page.inner_text(".left") == "184"
+    page.click("#walk .stop")
+    assert page.inner_text(".removed") == "515, where α = 0.05 stops"
+    page.get_by_role("button", name="Remove one").click()
+    page.get_by_role("switch").check()
+    assert (page.inner_text(".left"), page.inner_text(".removed")) == ("183", "516")
+
+    page.evaluate("addEventListener('unload', () => {})")  # so that Back loads the page anew
+    page.click("footer >> text=Summary")
+    page.go_back()
+    assert page.inner_text(".removed").startswith(page.input_value("#walk input"))
+    assert page.get_by_role("switch").is_checked() == (page.locator(".code[open]").count() > 0)
 
 
-def test_inspecting_a_pair(visit, default_report):
+def test_inspecting_a_pair(visit, default_report, mnist):
     page = visit(default_report, "pairwise_logistic")
     accuracy = default_report.results("pairwise_logistic")["accuracy"]
     assert page.inner_text(".pair") == "3 against 5"
@@ -194,7 +232,7 @@ def test_inspecting_a_pair(visit, default_report):
     chart = page.locator(".chart img").first
     svg = base64.b64decode(chart.get_attribute("src").partition(",")[2]).decode()
     x, y = re.search(rf'x="([\d.]+)" y="([\d.]+)"[^>]*>{100 * accuracy[4][9]:.2f}<', svg).groups()
-    chart.scroll_into_view_if_needed()
+    chart.evaluate("chart => chart.scrollIntoView()")
     box = chart.bounding_box()
     scale = box["width"] / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
     page.mouse.click(box["x"] + scale * float(x), box["y"] + scale * float(y))
@@ -206,6 +244,81 @@ def test_inspecting_a_pair(visit, default_report):
     assert np.corrcoef(red - blue, model.weights_[model.pairs_.index((4, 9))])[0, 1] > 0.9
     mistakes = page.locator("#pairs .tiles span").all_inner_texts()
     assert len(mistakes) == 6
-    assert set(mistakes) <= {"true 4\ntaken for 9", "true 9\ntaken for 4"}
+    assert all(
+        mnist.y[int(text.split()[-1])] == int(text.split()[1]) in (4, 9) for text in mistakes
+    )
     page.keyboard.press("ArrowDown")
     assert page.inner_text(".pair") == "5 against 9"
+
+
+def test_the_chosen_pair_and_its_cell_are_both_in_view_on_a_phone(visit, default_report):
+    page = visit(default_report, "pairwise_logistic", width=390)
+    page.get_by_role("button", name="0 against 1, training").click()
+    for key in ["ArrowDown"] * 8:
+        page.keyboard.press(key)
+        cell, panel = (page.locator(part).bounding_box() for part in (".cells :focus", "#pairs"))
+        assert (
+            0 <= cell["y"] < cell["y"] + cell["height"] <= panel["y"] + 1 <= 902 - panel["height"]
+        )
+    back = "new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})"
+    assert page.evaluate(f"document.activeElement.dispatchEvent({back})")
+
+
+def test_high_contrast_keeps_the_ink_and_the_bars(visit, default_report):
+    page = visit(default_report, "multiclass_logistic", forced_colors="active", color_scheme="dark")
+    draw(page, STROKES[1])
+    colour = "part => getComputedStyle(part).backgroundColor"
+    assert page.eval_on_selector(".pad", colour) == "rgb(255, 255, 255)"
+    assert page.eval_on_selector(".winner i", colour) == "rgb(0, 114, 178)"
+
+
+def test_printed_tiles_make_whole_rows(visit, default_report):
+    page = visit(default_report, "binary_ols", width=680)
+    page.emulate_media(media="print")
+    tops = page.eval_on_selector_all("#figure-2 .tiles img", "all => all.map(i => i.offsetTop)")
+    assert list(np.unique(tops, return_counts=True)[1]) == [8, 8]
+
+
+def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_project):
+    project = small_project
+    project.ran("binary_ols", "pooled_glm", "--set", "seed=1", "--set", "k=5")
+    assert len(project.ran("--every-digit", "--set", "seed=1", "--set", "k=5")) == 8
+    page = visit(project, "binary_ols")
+    assert page.inner_text(".digits [aria-current]") == "5"
+    page.evaluate("document.getElementById('figure-4').scrollIntoView()")
+    page.click(".digits >> text=8")
+    page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
+    assert page.inner_text("h1") == "Least squares: class 8" == page.title().split(" · ")[0]
+    menu = page.eval_on_selector_all(
+        ".sections li a", "all => all.map(a => a.getAttribute('href'))"
+    )
+    assert menu == [
+        "../index.html",
+        *(f"../digit-8/{name}.html" for name in SECTIONS[:3]),
+        "../pooled_glm.html",
+    ]
+    table = page.locator("a[href$='by_class.csv']")
+    assert table.get_attribute("download") == "binary_ols-digit-8-by_class.csv"
+    assert not re.search(
+        r"\.0,",
+        (project.reports / "digit-8" / table.get_attribute("href"))
+        .read_text()
+        .replace("100.0,", ""),
+    )
+    n_kept = json.loads((project.reports / "digit-8/results/backward_selection.json").read_text())[
+        "n_kept"
+    ]
+    assert f'digit-8/backward_selection.html">{n_kept}<' in project.page("index")
+    assert "block_size: auto → 1" in project.text("index")
+
+    before, (with_make, without) = project.snapshot(), page.locator(".command").all_text_contents()
+    assert shlex.split(with_make)[:2] == ["make", "digits"]
+    shutil.rmtree(project.reports / "digit-8")
+    project.succeed(*shlex.split(without)[1:])
+    assert project.snapshot() == before
+
+
+def test_a_section_says_what_was_published(default_report):
+    assert "has 114 pixels. This page has 184 pixels" in default_report.text("backward_selection")
+    assert "has 73.99%" in default_report.text("pooled_glm")
+    assert "differs from what was published on: pixels left by" in default_report.text("index")

@@ -80,6 +80,22 @@ def test_small_pictures_are_taken_as_they_are_from_folders_lists_and_parquet(
         load_images(tmp_path / "a.csv", cache=tmp_path / "cache")
 
 
+def test_a_layout_or_a_polarity_that_is_mixed_is_never_taken_as_it_is(tmp_path, mnist, squares):
+    pictures = [
+        Image.fromarray(255 - image if i % 4 == 0 else image)
+        for i, image in enumerate(squares[:80])
+    ]
+    names = [f"{i % 2}/{i}.png" for i in range(80)]
+    mixed = load_images(save(tmp_path / "mixed", names, pictures))
+    assert mixed.reading.prepare
+    assert mixed.X.mean(axis=1).max() < 0.3
+    wrapped = (f"{'train' if i < 60 else 'test'}_imgs/all/{name}" for i, name in enumerate(names))
+    assert load_images(save(tmp_path / "wrapped", wrapped, pictures)).classes == [0, 1]
+    by_writer = (f"writer{i % 3}/{name}" for i, name in enumerate(names))
+    with pytest.raises(DigitlabError, match="the classes could be its folders"):
+        load_images(save(tmp_path / "writers", by_writer, pictures))
+
+
 def test_every_encoding_of_one_picture_gives_one_image(tmp_path, squares):
     ink = Image.fromarray(squares[0]).resize((150, 150)).crop((-20, 0, 200, 150))
     dark, black = Image.eval(ink, lambda shade: 255 - shade), Image.new("L", ink.size)
@@ -156,7 +172,9 @@ def test_photographs_are_classified_nearly_as_well_as_the_digits_in_them(
     assert project.page("index").count("The same, prepared") > 1
     assert "k must be a class" in project.refuse("build", "binary_ols")
     assert f"{names[1][2:]}: A\n" in project.succeed("predict", folder / names[1])
-    assert "Accuracy: 100.00%" in project.succeed("predict", folder, "--set", "max_rows=50")
+    assert "of 50), by the folders' names" in project.succeed(
+        "predict", folder, "--set", "max_rows=50"
+    )
 
 
 def test_sorted_and_small_data_build_what_they_can(project, mnist):

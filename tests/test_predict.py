@@ -87,6 +87,7 @@ def test_predict_writes_nothing_in_a_report(default_report, mnist, tmp_path):
                 "multinomial",
                 default_report.reports,
                 [],
+                False,
                 print,
             )
         assert state() == before

@@ -21,7 +21,10 @@ from digitlab import load_images
 from digitlab.arrays import Pixels
 from digitlab.data.images import Source
 from digitlab.data.loading import read_copy, write_copy
+from digitlab.data.raw import Frame
+from digitlab.data.reader import read_raw
 from digitlab.errors import DigitlabError
+from digitlab.settings import Settings
 
 N = 90
 
@@ -92,6 +95,7 @@ FORMS = {
     "a column among the pixels": lambda f: text(f.assign(pixel4x=1).sort_index(axis=1)),
     "one-hot, no header": lambda f: text(one_hot(f), header=False, sep=" "),
     "one-hot in front": lambda f: text(one_hot(f).iloc[:, [*range(-10, 784)]], header=False),
+    "get_dummies": lambda f: text(pd.get_dummies(f.assign(writer=1), columns=["label"])),
     "one-hot, headed": lambda f: text(one_hot(f).iloc[:, ::-1]),
     "x0y0, sorted as text": lambda f: text(by_place(f, "x{1}y{0}").sort_index(axis=1)),
     "x0y0, column by column": lambda f: text(by_place(f, "x{1:02}y{0:02}").sort_index(axis=1)),
@@ -237,6 +241,9 @@ def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clea
     np.savez(path, images=np.vstack([x[:70], x[70:] / 255]), labels=y)
     with pytest.raises(DigitlabError, match=r"image 70 .* one scale"):
         read(path)
+    np.savez(path, images=np.vstack([x[:70], 255 - x[70:]]), labels=y)
+    with pytest.raises(DigitlabError, match="22% are dark on light"):
+        read(path)
     np.savez(path, images=220 - x * (200 / 255), labels=y)
     with pytest.raises(DigitlabError, match=r"set pixel_range to 220\.\.20\."):
         read(path)
@@ -344,3 +351,23 @@ def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):
     ):
         (tmp_path / "answers").write_bytes(labels)
         is_clean(read(tmp_path))
+
+
+def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, is_clean):
+    labels = frame.pop("label").rename_axis("id")
+    frame.rename_axis("id").to_csv(tmp_path / "x.csv")
+    labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv")
+    is_clean(read(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
+    labels.rename(lambda i: 500 - i).to_csv(tmp_path / "y.csv")
+    with pytest.raises(DigitlabError, match="are not those of the images"):
+        read(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+    np.savetxt(tmp_path / "y.csv", [*labels, 1], "%d")
+    with pytest.raises(DigitlabError, match="91 labels"):
+        read(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+
+
+def test_one_image_alone_can_be_labelled(tmp_path, mnist):
+    for shape in (28, 28), (784,), (1, 784):
+        np.save(tmp_path / "a.npy", mnist.X.stored[0].reshape(shape))
+        raw = read_raw(tmp_path / "a.npy", Settings(), Frame(), labelled=False)
+        assert_array_equal(raw.values, mnist.X.stored[:1])

@@ -85,7 +85,7 @@ def test_the_index_gives_the_command_that_rebuilds_it(small_project):
     (project.root / "params/diagnostics.yaml").write_text("k: 5")
     project.ran("binary_ols", "diagnostics", "--set", "class_names=[a, 'b, c', d]")
     first = project.snapshot()
-    commands = unescape(project.page("index").split('class="command">')[1].split("</pre>")[0])
+    commands = unescape(project.page("index").split('class="command">')[2].split("</pre>")[0])
     for path in project.root.glob("params/*"):
         path.unlink()
     shutil.rmtree(project.reports)
@@ -95,16 +95,13 @@ def test_the_index_gives_the_command_that_rebuilds_it(small_project):
         assert project.snapshot()[name] == first[name]
 
 
-def test_every_digit_has_a_folder_that_links_to_the_others(small_project):
-    project = small_project
-    assert project.ran("--every-digit") == [f"digit-{k}/{s}" for k in (3, 5, 8) for s in K_SECTIONS]
-    page = project.page("digit-5/diagnostics")
-    assert "For class 5" in page
-    assert all(f'href="../digit-{k}/diagnostics.html"' in page for k in (3, 8))
-    assert project.ran("--every-digit") == project.ran(*K_SECTIONS, "--set", "k=8") == []
-    assert project.results("diagnostics")["k"] == 8
-    project.ran("binary_ols", "--set", "seed=1")
-    assert "Out of date." in project.page("digit-5/diagnostics")
+def test_what_make_digits_built_is_never_run_again_and_goes_out_of_date_too(project):
+    np.savez(project.root / "a.npz", images=np.eye(4), labels=["a", "A", "a", "A"])
+    project.notebook("01_a", "print(k)", parameters="k = 'a'\ndataset = 'a.npz'")
+    assert len({key.lower() for key in project.ran("--every-digit")}) == 2
+    assert project.ran("--every-digit") == project.ran("--set", "k=A") == []
+    project.ran("--set", "max_rows=4")
+    assert "Out of date." in project.page("digit-A/a")
 
 
 def test_a_change_to_any_file_that_a_section_imported_or_read_reruns_it(project):

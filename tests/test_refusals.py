@@ -78,6 +78,12 @@ FILES = {
     "oblong.csv": ("label,a,b,c,d,e\n0,0,0,0,0,255\n1,0,0,0,0,0\n", "a square image"),
     "one-class.csv": (HEADER + "1,0,255,0,0\n" * 9, "2 to 64 different labels, not 1"),
     "many.csv": (HEADER + "".join(f"{i},0,255,0,0\n" for i in range(65)), "not 65"),
+    "split.csv": ("set,p0,p1,p2,p3\n" + "train,0,255,0,0\ntest,0,0,255,0\n" * 9, "no labels"),
+    "words.csv": (
+        "suite,sample,code,value,label\n" + "1,1,9,16,a\n1,2,16,0,b\n" * 9,
+        "does not show",
+    ),
+    "within.csv": ("label,pixels\n" + "1,0 0 255 0\n" * 9, "pixels by spaces"),
     "header.csv": (HEADER, "no images"),
     "empty.csv": ("", "no rows"),
     "prose.csv": ("Not found\n", "not a table"),

@@ -54,7 +54,7 @@ def claims_that(verdict, project):
 
 def test_the_default_scorecard(default_report):
     differing = [published[:10] for published in claims_that("differs", default_report)]
-    assert differing == ["114", "2,930 corr", "over 99.8%"]
+    assert differing == ["114 pixels", "2,930 corr", "over 99.8%"]
     assert claims_that("within noise", default_report) == ["5 and 8"]
     assert claims_that("not comparable", default_report) == ["12.0%", "8.4%", "7.6%", "0.95%"]
     assert len(claims_that("replicated", default_report)) == 9
@@ -125,7 +125,7 @@ def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
         "96%",
         "over 31,000 true negatives and over 2,200 true positives",
         "not normal, and their variance not constant",
-        "114",
+        "114 pixels",
     ]
     for section in SECTIONS[:3]:
         assert "digit 7" in project.results(section)["headline"]

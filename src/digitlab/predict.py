@@ -107,7 +107,7 @@ def predict(
         f"{f', trained on {trained_on}' if trained_on else ''}: {out}"
     )
     with suppress(DigitlabError):  # an empty or unusable column of labels is no fault here
-        truth = [] if raw.labels is None else checked_labels(images, raw).astype(str)
+        truth: Any = [] if raw.labels is None else checked_labels(images, raw).astype(str)
         if len(truth) and np.isin(truth, pipeline.classes_.astype(str)).mean() > 0.5:
             n_right = np.sum(truth == np.array(labels, str))
             tell(

@@ -109,8 +109,8 @@ class SavedModel:
         steps = [step.fit(np.zeros((1, side**2))) for step in steps]
         if "strokes_unit" in file:
             steps.append(strokes := StrokeFeatures(len(file["strokes_components"])))
-            vars(strokes).update({f"{part}_": file[f"strokes_{part}"] for part in STROKES})
-            strokes.unit_, strokes.n_features_in_ = float(strokes.unit_), side**2
+            strokes.mean_, strokes.components_ = file["strokes_mean"], file["strokes_components"]
+            strokes.unit_, strokes.n_features_in_ = float(file["strokes_unit"]), side**2
         pipeline = make_pipeline(*steps, KINDS.get(name, LinearClassifier).from_weights(*arrays))
         pipeline.predict(np.zeros((1, side**2)))  # the arrays must fit together
         frame = Frame(settings.prepare, side, int(file.get("box", round(side * 20 / 28))))

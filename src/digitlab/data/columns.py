@@ -16,7 +16,7 @@ import numpy as np
 from digitlab.arrays import Array
 from digitlab.data.files import is_picture
 from digitlab.data.labels import LABEL_NAMES, is_one_hot, not_numbers
-from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, is_image_width
+from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, is_image_width, part_of
 from digitlab.errors import DigitlabError, SettingError
 
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
@@ -51,7 +51,14 @@ def label_columns(table: Table, others: list[int], choice: str | None, needed: b
     if choice is not None:
         return [_chosen_label(table, choice)]
     label = [i for i, name in enumerate(table.names) if name in LABEL_NAMES]
-    label = label or [i for i in others if not _names_the_rows(table, i, MAX_CLASSES)]
+    label = label or [
+        i for i in others if not _names_the_rows(table, i, MAX_CLASSES) and not _is_split(table, i)
+    ]
+    for prefix in (
+        {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""} if len(label) > 2 else ()
+    ):
+        group = [i for i in label if table.names[i].startswith(prefix)]
+        label = group if group[1:] and is_one_hot(table.numbers[:, group]) else label
     if len(label) < 2 or is_one_hot(table.numbers[:, label]):
         return label
     if needed:
@@ -98,7 +105,13 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
         label = [_label_at_either_end(table, pixels)]
         pixels.remove(label[0])
 
-    if not is_image_width(len(pixels)):
+    # Headings that are unrelated words are those of some other kind of table.
+    words_only = (
+        bool(table.names)
+        and not _headed_alike(table.names)
+        and all(re.fullmatch(r"\D{4,}", table.names[i]) for i in pixels)
+    )
+    if not is_image_width(len(pixels)) or words_only:
         advice = "Remove any others, or head the pixels alike, as pixel0, pixel1 and so on."
         if choice is not None and _one_hot_at_either_end(table, everything):
             advice = "The labels are one-hot, in several columns: leave label_column unset."
@@ -114,10 +127,13 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
             "Set labels to the file that has them. Or build on labelled images, and "
             "`digitlab predict` then labels these."
         )
-    left_out = [table.describe(i) for i in sorted(set(everything) - {*pixels, *label})]
+    others = sorted(set(everything) - {*pixels, *label})
+    left_out, keys = list(map(table.describe, others)), key_column(table, others)
     order = _in_reading_order(table.names, pixels) if table.names else pixels
     values = table.numbers.take(order, axis=1)
-    raw = Raw(form, values, *labels_in(table, label), lines=table.lines, left_out=left_out)
+    raw = Raw(
+        form, values, *labels_in(table, label), lines=table.lines, left_out=left_out, keys=keys
+    )
     for i in sorted(table.texts.keys() & set(pixels)):
         row = int(not_numbers(table.texts[i]).argmax())
         cell = str(table.texts[i][row])[:40]
@@ -163,6 +179,17 @@ def _chosen_label(table: Table, choice: str) -> int:
             f"Give a name from its header, first, last, or a number from 1 to {width}.",
         )
     return known[choice.lower()]
+
+
+def key_column(table: Table, columns: list[int]) -> Array | None:
+    """The first of these that names the rows, by which two files can be joined."""
+    return next((table.column(i) for i in columns if _names_the_rows(table, i, 0)), None)
+
+
+def _is_split(table: Table, column: int) -> bool:
+    return column in table.texts and all(
+        part_of(name) is not None for name in set(table.texts[column])
+    )
 
 
 def _names_the_rows(table: Table, column: int, min_rows: int) -> bool:

@@ -62,6 +62,11 @@ def find_range(path: Path, raw: Raw, given: Range | None, trained: Trained | Non
         )
     if not given:
         _require_one_scale(path, raw, ends)
+        if share := _inverted_share(shades, raw.values):
+            raise DigitlabError(
+                f"{path}: most images are light on dark, but {share:.0%} are dark on light. "
+                "Set prepare to true, which makes them alike."
+            )
     return chosen
 
 
@@ -81,10 +86,27 @@ def _is_dark_on_light(shades: Array) -> bool:
     return bool(border - lowest > 3 * (highest - border))
 
 
+def _inverted_share(shades: Array, values: Array) -> float:
+    """Of images that are dark on light among others that are light on dark. 0 if it is under 1%."""
+    lowest, border, highest = np.median(shades, axis=0)
+    if values.shape[1] < 64 or border - lowest > 0.1 * (highest - lowest):  # no background to go by
+        return 0.0
+    share = (
+        float(np.mean(shades[:, 1] - lowest > 0.75 * (highest - lowest)))
+        if highest > lowest
+        else 0.0
+    )
+    return share if share > 0.01 else 0.0
+
+
 def is_light_on_dark(values: Array) -> bool:
     """Of images in bytes."""
     shades = _shades(values)
-    return not _is_dark_on_light(shades) and bool(np.median(shades[:, 1]) < 64)
+    return (
+        not _is_dark_on_light(shades)
+        and bool(np.median(shades[:, 1]) < 64)
+        and not _inverted_share(shades, values)
+    )
 
 
 def _as_seen(shades: Array) -> Range:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -11,7 +12,21 @@ from digitlab.errors import DigitlabError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]
+MISSING = [
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "#DIV/0!",
+    "#REF!",
+    "#VALUE!",
+    "#NAME?",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+]
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
 
@@ -40,6 +55,7 @@ def checked_labels(path: Path, raw: Raw) -> Array:
         labels = np.char.strip(
             np.char.decode(labels, "utf-8", "replace") if labels.dtype.kind == "S" else labels
         )
+        labels = np.array([normalize("NFC", label) for label in labels])  # macOS splits accents off
         classes, position, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         refuse(np.isin(labels, MISSING), "stands for a missing one")
         if (words := not_numbers(classes)).any():
@@ -48,7 +64,8 @@ def checked_labels(path: Path, raw: Raw) -> Array:
             ]
             refuse(np.array(garbled)[position], "is not up to 60 characters of UTF-8 text")
             refuse(
-                (words & (sizes == 1))[position] & (words[position].mean() < 0.5),
+                (words & ((sizes == 1) | (set(classes[words]) == {"?"})))[position]
+                & (words[position].mean() < 0.5),
                 "is not a number, as the others are",
             )
             return labels

@@ -14,7 +14,7 @@ def prepare(grey: Array, frame: Frame) -> Array:
     ink, image = _cropped(_ink(grey.astype(np.float32))), np.zeros((3 * side, 3 * side), np.uint8)
     if ink is not None:
         size = [max(1, round(box * length / max(ink.shape))) for length in ink.shape[::-1]]
-        small = np.asarray(Image.fromarray(ink).resize(tuple(size), Image.Resampling.HAMMING))
+        small = np.asarray(Image.fromarray(ink).resize(size, Image.Resampling.HAMMING))
         top, left = (round(1.5 * side - at) for at in ndimage.center_of_mass(small))
         image[top : top + size[1], left : left + size[0]] = (255 * small / small.max()).round()
     return image[side:-side, side:-side]

@@ -37,6 +37,7 @@ class Raw:
     lines: Array | None = None  # where each image stands in a text file
     left_out: Sequence[str] = ()  # columns and arrays that are neither pixels nor labels
     files: Sequence[str] | None = None  # where each image is a picture file
+    keys: Array | None = None  # a table's column that names or numbers its rows
     originals: Sequence[tuple[int, str]] = ()  # of a few prepared pictures: the row, and an address
     prepared: bool = False
     turned: bool = False  # whether the file is known to hold its images column by column
@@ -61,7 +62,9 @@ def check_size(where: object, n_images: int, n_pixels: int) -> None:
 
 def part_of(name: str) -> int | None:
     """0, 1 or 2 for a name such as x_train, valid or t10k-images: the order of their rows."""
-    for part, word in enumerate(("train|trn", "val(id|idation)?(?![a-z])", "test|t10k|tst")):
+    for part, word in enumerate(
+        ("train|trn|^[xy]_?tr$", "val(id|idation)?(?![a-z])", "test|t10k|tst|^[xy]_?te$")
+    ):
         if re.search(word, name, re.IGNORECASE):
             return part
     return None

@@ -51,9 +51,20 @@ def match(
     images = {
         n: views
         for n, a in arrays.items()
-        if (n not in labels or n in ("images", "x_test")) and (views := as_images(a))
+        if (
+            n not in labels
+            or (
+                not _is_called(n, LABEL_NAMES)
+                and a.size >= 64
+                and all(b.size == 1 for b in arrays.values() if b is not a)
+            )
+        )
+        and (views := as_images(a))
     }
     only, *others = arrays.values() or [np.empty(0)]
+    is_square = only.ndim == 2 and len(only) == only.shape[1] <= MAX_SIDE
+    if not others and not labelled and (is_square or not images) and (one := as_images(only[None])):
+        return Raw(form, one[0], None, "")
     if (
         not others
         and only.ndim == 2
@@ -94,6 +105,10 @@ def match(
                 fault = f"no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
                 fault += "If they are in another file, set labels to it"
             raise DigitlabError(f"{path}: {fault}.")
+        if form == "MATLAB" and len(sizes) > len(set(sizes)):
+            raise DigitlabError(
+                f"{path}: the images could lie along either axis of {name}. Add or remove one."
+            )
         values.append(images[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
     if len({part.shape[1] for part in values}) > 1:
         raise DigitlabError(f"{path}: the images of {' and '.join(names)} differ in size.")

@@ -23,6 +23,8 @@ def locate(dataset: str, key: str = "dataset") -> Path:
     path = MNIST if dataset == "mnist" else Path(dataset).expanduser()
     if Path.cwd().name == "notebooks" and (".." / path).exists():
         return ".." / path
+    if key == "labels" and path.is_dir():
+        raise SettingError(key, f"labels must be a file, but {path} is a folder.")
     if not path.exists():
         allowed = "mnist or a path" if key == "dataset" else "a path"
         raise SettingError(key, f"{key} must be {allowed}, but {path} does not exist.")
@@ -69,7 +71,7 @@ def _is_idx(path: Path) -> bool:
 
 def pictures_in(folder: Path) -> tuple[list[Path], int]:
     """In the order in which people number them, and the count of other files, which are skipped."""
-    found, n_skipped, seen = [], 0, set()
+    found, n_skipped, seen = list[Path](), 0, set[str]()
     for parent, folders, names in os.walk(folder, followlinks=True):
         looped = (real := os.path.realpath(parent)) in seen
         seen.add(real)

@@ -96,7 +96,7 @@ def eliminate(fit: LeastSquares, target: int, refit: Callable[[Array], LeastSqua
             updates[done] = v / np.sqrt(v[j])
             diagonal -= updates[done] ** 2
             gone[j] = diagonal[j] = np.inf
-            done, spoilt = done + 1, (diagonal < floor).any()
+            done, spoilt = done + 1, bool((diagonal < floor).any())
         weights[step : step + done, left] = betas[:done]
         stay, step = np.flatnonzero(gone == 0), step + done
         left, beta, floor, updates = left[stay], beta[stay], floor[stay], updates[:done, stay]

@@ -5,7 +5,7 @@ keeps of a notebook that it does not trust.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -13,33 +13,51 @@ from markupsafe import Markup
 from digitlab.arrays import Array
 from digitlab.data.images import Images
 from digitlab.page import pictures
-from digitlab.plots.theme import robust_limit
+from digitlab.page.panel import Panel
+from digitlab.plots.theme import INK, RED, robust_limit
 
 WIDTHS = {"small": 52, "": 68, "large": 118}
 TILE = Markup(
-    '<div style="display:inline-block;margin:5px;text-align:center;vertical-align:top">'
+    '<div{} style="display:inline-block;margin:5px;text-align:center;vertical-align:top">'
     '<img src="{}" width="{}" alt="{}" style="display:block;margin:auto"><span>{}</span></div>'
 )
+MISTAKE = "✗ "  # in front of a label, it marks its tile
 
 
-def images(X: Any, labels: Iterable[str], heading: str = "", size: str = "") -> Markup:
-    """Each image over its label, which may have several lines."""
+class Tile(NamedTuple):
+    source: str
+    description: str
+    label: str
+
+
+def images(
+    X: Any, labels: Iterable[str], heading: str = "", size: str = "", ringed: Any = None
+) -> Panel:
+    """Each image over its label, which may have several lines. `ringed` has a pixel for each."""
+    rings = [None] * len(X) if ringed is None else ringed
     tiles = [
-        _tile(
-            pictures.ink(image, 2 * WIDTHS[size]),
-            size,
+        Tile(
+            pictures.ink(image, 2 * WIDTHS[size], ring),
             "Image: " + label.replace("\n", ", "),
             label,
         )
-        for image, label in zip(X, labels, strict=True)
+        for image, label, ring in zip(X, labels, rings, strict=True)
     ]
     return _grid(tiles, heading, size)
 
 
-def examples(chosen: Images, notes: Iterable[str], heading: str = "") -> Markup:
-    """Each image with its true class and a note."""
-    labels = [f"true {chosen.names[y]}\n{note}" for y, note in zip(chosen.y, notes, strict=True)]
-    return images(chosen.X, labels, heading)
+def examples(
+    chosen: Images, notes: Any = "", heading: str = "", wrong: Any = False, ringed: Any = None
+) -> Panel:
+    """Each image with its true class, a note and its row. `wrong` marks all or some as mistakes."""
+    notes, wrong = (np.broadcast_to(values, len(chosen)) for values in (notes, wrong))
+    labels = [
+        "\n".join(
+            filter(None, [f"{MISTAKE * bool(bad)}true {chosen.names[y]}", note, f"row {row}"])
+        )
+        for y, note, row, bad in zip(chosen.y, notes, chosen.rows, wrong, strict=True)
+    ]
+    return images(chosen.X, labels, heading, ringed=ringed)
 
 
 def weights(
@@ -48,33 +66,74 @@ def weights(
     heading: str = "",
     crossed: Array | None = None,
     scale_by: Array | None = None,
-) -> Markup:
+) -> Panel:
     """One weight image for each label, on a shared scale. NaN is grey."""
     values = np.asarray(values, dtype=float)
     limit = robust_limit(values, scale_by if crossed is None else ~crossed)
     marks = [None] * len(values) if crossed is None else crossed & ~np.isnan(values)
     tiles = [
-        _tile(
+        Tile(
             pictures.signed(image, limit, WIDTHS["large"] * (1 if mark is None else 2), mark),
-            "large",
             f"Weights for {label}: {np.sum(image > 0)} positive, {np.sum(image < 0)} negative",
             label,
         )
         for image, label, mark in zip(values, labels, marks, strict=True)
     ]
-    key = Markup(
-        '<p class="key">−{0:g} or less <img src="{1}" width="112" height="11" '
-        'alt="from blue through white to red"> {0:g} or more</p>'
-    ).format(limit, pictures.signed(np.tile(np.linspace(-1, 1, 112), (11, 1)), 1))
-    return _grid(tiles, heading, "large", key)
+    return _grid(tiles, heading, "large", limit)
 
 
-def _tile(source: str, size: str, description: str, label: str) -> Markup:
-    return TILE.format(source, WIDTHS[size], description, Markup("<br>").join(label.split("\n")))
-
-
-def _grid(tiles: list[Markup], heading: str, size: str, key: str = "") -> Markup:
+def _grid(tiles: list[Tile], heading: str, size: str, limit: float | None = None) -> Panel:
+    """With the key to a colour scale that ends at `limit`."""
+    html = Markup().join(
+        TILE.format(
+            Markup(' class="wrong"') if tile.label.startswith(MISTAKE) else "",
+            tile.source,
+            WIDTHS[size],
+            tile.description,
+            Markup("<br>").join(tile.label.split("\n")),
+        )
+        for tile in tiles
+    )
     title = Markup('<p class="heading"><b>{}</b></p>').format(heading) if heading else ""
-    items = Markup().join(tiles) or Markup("<div>none</div>")
+    key = ""
+    if limit:
+        key = Markup(
+            '<p class="key">−{0:g} or less <img src="{1}" width="112" height="11" '
+            'alt="from blue through white to red"> {0:g} or more</p>'
+        ).format(limit, _scale())
     grid = Markup('<div class="grid">{}<div class="tiles {}">{}</div>{}</div>')
-    return grid.format(title, size, items, key)
+    html = grid.format(title, size, html or Markup("<div>none</div>"), key)
+    return Panel(html, *_drawn(tiles, heading, WIDTHS[size], limit))
+
+
+def _drawn(
+    tiles: list[Tile], heading: str, side: int, limit: float | None
+) -> tuple[Markup, int, int]:
+    """The same grid in SVG, with its width and height."""
+    text = Markup('<text x="{}" y="{}" text-anchor="middle" font-size="{}" fill="{}">{}</text>')
+    image = Markup(
+        '<image x="{0}" y="{1}" width="{2}" height="{3}" xlink:href="{4}"/>'
+        '<rect x="{0}" y="{1}" width="{2}" height="{3}" fill="none" stroke="{5}"/>'
+    )
+    labels = [tile.label.split("\n") for tile in tiles]
+    across = max([side + 20, *(7 * len(line) for lines in labels for line in lines)])
+    down, top = side + 12 + 14 * max(map(len, labels), default=0), 26 if heading else 2
+    per_row = max(1, min(len(tiles), 740 // across))
+    width, height = max(per_row * across, 600), top + down * -(-len(tiles) // per_row)
+    parts = [text.format(width / 2, 15, 15, INK, heading)]
+    for i, (tile, lines) in enumerate(zip(tiles, labels, strict=True)):
+        x, y = width / 2 + across * (i % per_row + 0.5 - per_row / 2), top + down * (i // per_row)
+        edge = RED if tile.label.startswith(MISTAKE) else "#d9dde1"
+        parts.append(image.format(x - side / 2, y, side, side, tile.source, edge))
+        parts += [
+            text.format(x, y + side + 14 * (n + 1), 12, INK, line) for n, line in enumerate(lines)
+        ]
+    if limit:
+        parts.append(image.format(width / 2 - 56, height, 112, 11, _scale(), "none"))
+        ends = (-105, f"−{limit:g} or less"), (105, f"{limit:g} or more")
+        parts += [text.format(width / 2 + shift, height + 10, 12, INK, end) for shift, end in ends]
+    return Markup().join(parts), width, height + 16 * bool(limit)
+
+
+def _scale() -> str:
+    return pictures.signed(np.tile(np.linspace(-1, 1, 112), (11, 1)), 1)

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from digitlab.errors import DigitlabError
 from digitlab.page import tables
+from digitlab.page.panel import Panel, to_file
 from digitlab.page.svg import to_panel
 
 
@@ -25,9 +26,9 @@ def say(*sentences: str) -> None:
 
 def figure(*panels: Any, caption: str, csv: Mapping[str, pd.DataFrame] | None = None) -> None:
     """Axes, figures or galleries over a caption, with numbers to download by the names in `csv`."""
-    parts = (panel if isinstance(panel, Markup) else to_panel(panel) for panel in panels)
-    body = Markup('<div class="panels">{}</div>').format(Markup().join(parts))
-    _captioned("Figure", "{body}{caption}", body, caption, csv or {})
+    parts = [panel if isinstance(panel, Panel) else to_panel(panel) for panel in panels]
+    body = Markup('<div class="panels">{}</div>').format(Markup().join(part.html for part in parts))
+    _captioned("Figure", "{body}{caption}", body, caption, csv or {}, svg=to_file(parts).decode())
 
 
 def table(frame: pd.DataFrame, name: str, caption: str) -> None:
@@ -47,7 +48,7 @@ def emit(content: dict[str, Any], **for_build: Any) -> None:
 
 
 def _captioned(
-    kind: str, order: str, body: Markup, caption: str, csv: Mapping[str, pd.DataFrame]
+    kind: str, order: str, body: Markup, caption: str, csv: Mapping[str, pd.DataFrame], **more: str
 ) -> None:
     # The build numbers the label and links the tables, as only it knows their order and place.
     label = Markup("<figcaption><b>{}.</b> {}</figcaption>").format(kind, html.unescape(caption))
@@ -56,4 +57,4 @@ def _captioned(
         if not re.fullmatch(r"\w[\w .-]*", name):
             raise DigitlabError(f"{name!r} cannot name a CSV file. Use letters, digits and _.")
     files = {name: tables.to_csv(pd.DataFrame(frame)) for name, frame in csv.items()}
-    emit({"text/html": str(content)}, kind=kind, tables=files)
+    emit({"text/html": str(content)}, kind=kind, tables=files, **more)

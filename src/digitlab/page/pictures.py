@@ -15,9 +15,16 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def ink(image: Array, height: int = 0) -> str:
-    """Values from 0 to 1, as dark ink on white."""
-    return _png(_enlarged((255 * (1 - _square(image))).round().astype(np.uint8), height))
+def ink(image: Array, height: int = 0, ringed: int | None = None) -> str:
+    """Values from 0 to 1, as dark ink on white, perhaps with a ring round one pixel."""
+    grey = _enlarged((255 * (1 - _square(image))).round().astype(np.uint8), height)
+    if ringed is None:
+        return _png(grey)
+    side = len(_square(image))
+    places = (np.arange(len(grey)) + 0.5) / len(grey)
+    down, across = (places - (at + 0.5) / side for at in divmod(ringed, side))
+    on_ring = np.abs(np.hypot(down[:, None], across) - 0.07 - 0.5 / side) < 0.016
+    return _png(np.where(on_ring[..., None], np.array([213, 94, 0], np.uint8), grey[..., None]))
 
 
 def signed(

@@ -69,6 +69,7 @@ def _describe(train: Images, held_out: Images) -> dict[str, Any]:
     filled = (np.pad(strip, ((0, SAMPLES - len(strip)), (0, 0), (0, 0))) for strip in strips)
     return asdict(whole.reading) | {
         "is_mnist": whole.is_mnist,
+        "side": whole.side,
         "summary": str(whole),
         "prepared": [pictures.ink(whole.X[row]) for row, _ in whole.reading.originals],
         "classes": whole.classes,

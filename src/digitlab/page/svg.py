@@ -4,6 +4,7 @@ Each panel is a picture of its own, so that panels sit side by side on a desk an
 """
 
 import io
+import re
 import warnings
 from typing import Any
 
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
+from digitlab.page.panel import Panel
 from digitlab.page.pictures import data_uri
 
 PIXELS_TO_AN_INCH = 82
@@ -21,7 +23,7 @@ PIXELS_TO_AN_INCH = 82
 SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "digitlab"}
 
 
-def to_panel(drawing: Any) -> Markup:
+def to_panel(drawing: Any) -> Panel:
     """`drawing` is a figure, or its axes, or one of seaborn's grids."""
     figure = getattr(drawing.flat[0] if hasattr(drawing, "flat") else drawing, "figure", None)
     if not isinstance(figure, Figure):
@@ -53,7 +55,7 @@ def to_panel(drawing: Any) -> Markup:
     inset = " ".join(
         f"{v / box.height:.2%} {h / box.width:.2%}" for v, h in zip(vertical, level, strict=True)
     )
-    return Markup(
+    html = Markup(
         '<div class="chart" data-axes="{}" style="display:inline-block;vertical-align:top">'
         '<img src="{}" width="{:.0f}" alt="{}"></div>'
     ).format(
@@ -62,6 +64,8 @@ def to_panel(drawing: Any) -> Markup:
         PIXELS_TO_AN_INCH * box.width,
         " ".join(filter(None, map(_description, figure.axes))) or "A chart",
     )
+    unsized = re.sub(r"(?s)\A.*?<svg .*?(viewBox=)", r"<svg \1", svg)
+    return Panel(html, Markup(unsized), *(PIXELS_TO_AN_INCH * box.size))
 
 
 def _description(ax: Axes) -> str:

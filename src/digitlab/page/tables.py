@@ -29,10 +29,10 @@ def confusion(counts: Array, names: Sequence[str]) -> pd.DataFrame:
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """At full precision."""
+    """At full precision, with counts as whole numbers even beside empty cells."""
 
     safe = frame.map(as_text).rename(index=as_text, columns=as_text)
-    return str(safe.to_csv(lineterminator="\n"))
+    return str(safe.convert_dtypes().to_csv(lineterminator="\n"))
 
 
 def to_html(frame: pd.DataFrame, label: str) -> Markup:

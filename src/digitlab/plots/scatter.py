@@ -36,9 +36,12 @@ def residuals(
     ax.plot(*line, color=RED, linewidth=1.4, label=line_name)
     if cook_rank:
         _cook_contours(ax, cook_rank)
+        past = y**2 * x / (cook_rank * (1 - x)) > 0.5
+        if past.any():
+            ax.plot(x[past], y[past], "D", color=RED, mec=INK, ms=6, zorder=5, label="Past 0.5")
     _label(ax, dots, [(x[row], y[row], row) for row in labelled])
     # The key goes below the axes, where it cannot hide a point.
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, columnspacing=1)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, columnspacing=1)
     ax.set_label(
         f"Scatter plot of {y.name} against {x.name} for {known.sum():,} rows. "
         f"The most extreme rows are {', '.join(map(str, labelled))}."

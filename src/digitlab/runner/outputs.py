@@ -6,6 +6,7 @@ import mimetypes
 import re
 from collections.abc import Callable
 from html import unescape
+from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -26,6 +27,7 @@ _to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_pro
 def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
     """By path from the folder of the section's page."""
     name, files = job.section.name, dict[str, bytes]()
+    stem, numbers = job.download_stem, count(1)
     results: dict[str, Any] = {"settings": job.public_settings}
     CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
     for cell in notebook.cells:
@@ -36,7 +38,12 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
             if "tables" in note:
                 tables = {f"tables/{name}/{key}.csv": text for key, text in note["tables"].items()}
                 files |= {path: text.encode() for path, text in tables.items()}
-                note["tables"] = list(tables)
+                note["tables"] = {path: f"{stem}-{Path(path).name}" for path in tables}
+            if "svg" in note and {"remove-cell", "remove-output"}.isdisjoint(
+                cell.metadata.get("tags", [])
+            ):
+                note["file"] = f"figures/{stem}-figure-{next(numbers)}.svg"
+                files[note["file"]] = note.pop("svg").encode()
             # Warnings and tracebacks hold paths on this machine, so they are not published.
             if is_warning := output.get("name") == "stderr":
                 warn(

@@ -15,6 +15,12 @@ from digitlab.runner.project import Section
 from digitlab.runner.reads import Stamp, content_digest, stamp
 
 
+def _slug(k: object) -> str:
+    """Any label must make a safe name, and one of its own where a and A name the same folder."""
+    plain = re.sub(r"[^A-Za-z0-9-]", "", str(k))
+    return f"digit-{plain}" if plain.upper() == str(k) else f"digit-{plain}-{digest(k)[:6]}"
+
+
 @dataclass(frozen=True)
 class Job:
     section: Section
@@ -24,15 +30,13 @@ class Job:
 
     @property
     def folder(self) -> str:
-        if self.k is None:
-            return ""
-        # Any text must make a safe name, and one of its own where a and A name the same folder.
-        plain = re.sub(r"[^A-Za-z0-9-]", "", str(self.k))
-        return (
-            f"digit-{plain}/"
-            if plain.upper() == str(self.k)
-            else f"digit-{plain}-{digest(self.k)[:6]}/"
-        )
+        return "" if self.k is None else f"{_slug(self.k)}/"
+
+    @property
+    def download_stem(self) -> str:
+        """What the names of its downloads start with."""
+        k = self.choice.injected.get("k") if self.data_digest else None
+        return self.section.name + ("" if k is None else f"-{_slug(k)}")
 
     @property
     def key(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from html import unescape
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -52,7 +53,7 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
             if kind := note.get("kind"):
                 numbers[kind] += 1
                 figure = output.data["text/html"]
-                output.data["text/html"] = _captioned(figure, kind, numbers[kind], note["tables"])
+                output.data["text/html"] = _captioned(figure, kind, numbers[kind], note)
             elif explorer := note.get("explorer"):
                 template = environment().get_template(f"{explorer}.html.j2")
                 output.data = {"text/html": template.render(name=explorer, **note)}
@@ -73,12 +74,23 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
         raise DigitlabError(f"{name}: {error}") from None
 
 
-def _captioned(figure: str, kind: str, number: int, tables: list[str]) -> str:
-    link = Markup(' <a class="csv" href="{0}" download>{1}</a>')
-    links = "".join(link.format(path, path.rpartition("/")[2]) for path in tables)
+def _captioned(figure: str, kind: str, number: int, note: dict[str, Any]) -> str:
+    link = Markup(' <a class="csv" href="{}" download="{}">{}</a>')
+    files = [
+        (PurePosixPath(path), name, PurePosixPath(path).name)
+        for path, name in note["tables"].items()
+    ]
+    if "file" in note:
+        files.insert(
+            0, (PurePosixPath(note["file"]), PurePosixPath(note["file"]).name, "picture (SVG)")
+        )
+    links = "".join(link.format(path, name, text) for path, name, text in files)
     figure = figure.replace(f"<b>{kind}.</b>", f"<b>{kind} {number}.</b>", 1)
     figure = figure.replace("<figure", f'<figure id="{kind.lower()}-{number}"', 1)
-    return figure.replace("</figcaption>", f"{links}</figcaption>", 1)
+    anchors = (
+        Markup('<i id="{}"></i>').format(PurePosixPath(path).name) for path in note["tables"]
+    )
+    return "".join(anchors) + figure.replace("</figcaption>", f"{links}</figcaption>", 1)
 
 
 def _is_for_readers(output: Any) -> bool:

@@ -1,6 +1,7 @@
 # The published figures that the index holds a build against. All are about MNIST.
 #
 # holds_for  the settings under which a claim is comparable, where its section uses them
+# figure     the anchor of the figure behind it: its number, or the name of its table's file
 # result     a path into the section's results file
 # near       a published estimate. Tolerance: half its last digit + 1.96 × √2 standard errors,
 #            as it and this build's value are two independent estimates.
@@ -15,12 +16,13 @@
 #            lowest and highest of the splits) and `why` only if the claim differs.
 studies:
   - title: The least-squares study
-    source: «Применение двоичной классификации методом наименьших квадратов к данным MNIST», digitrain.ru/articles/546707. Its code and its random split are not available.
+    source: “Applying binary classification by least squares to MNIST data” («Применение двоичной классификации методом наименьших квадратов к данным MNIST»), digitrain.ru/articles/546707. Its code and its random split are not available.
     holds_for: {split: random, deskew: false, min_lit_images: 1, C: 1}
     claims:
       - claim: Accuracy for digit 3, training and test
         published: 96%
         section: binary_ols
+        figure: test_confusion.csv
         holds_for: {k: 3}
         unit: share
         checks:
@@ -29,6 +31,7 @@ studies:
       - claim: Right answers for digit 3, on test rows
         published: over 31,000 true negatives and over 2,200 true positives
         section: binary_ols
+        figure: test_confusion.csv
         holds_for: {k: 3}
         unit: count
         checks:
@@ -37,6 +40,7 @@ studies:
       - claim: Best digits, by test accuracy
         published: 0 and 1, over 98%
         section: binary_ols
+        figure: by_class.csv
         unit: share
         checks:
           - {result: test_accuracy_by_digit, by_split: test_accuracy, highest: [0, 1], tolerance: 0.0021, basis: {of: 35000, at: 0.98}}
@@ -45,6 +49,7 @@ studies:
       - claim: Worst digits, by test accuracy
         published: 9 at 94.4%, and 5 at 94.5%
         section: binary_ols
+        figure: by_class.csv
         unit: share
         checks:
           - {result: test_accuracy_by_digit, by_split: test_accuracy, lowest: [9, 5], tolerance: 0.0034, basis: {of: 35000, at: 0.945}}
@@ -53,20 +58,23 @@ studies:
       - claim: Mean test accuracy over digits
         published: 96.3%
         section: binary_ols
+        figure: by_class.csv
         unit: share
         checks:
           - {result: mean_test_accuracy, by_split: mean_test_accuracy, near: 0.963, tolerance: 0.0033, basis: {of: 35000, digit: 0.001}}
       - claim: Residuals for digit 3
         published: not normal, and their variance not constant
         section: diagnostics
+        figure: figure-2
         holds_for: {k: 3}
         unit: p
         checks:
           - {label: "not normal: Jarque–Bera {}", result: jarque_bera_p, below: 0.05, tolerance: 0}
           - {label: "not constant: Breusch–Pagan {}", result: breusch_pagan_p, below: 0.05, tolerance: 0}
       - claim: Pixels left by backward selection for digit 3
-        published: "114"
+        published: 114 pixels
         section: backward_selection
+        figure: path.csv
         holds_for: {k: 3, alpha: 0.05}
         unit: count
         checks:
@@ -80,6 +88,7 @@ studies:
       - claim: Multiclass, the digits with most and fewest correct
         published: most for 1, and fewest for 5
         section: multiclass_logistic
+        figure: by_class.csv
         unit: count
         checks:
           - {result: test_correct_by_digit, highest: [1], tolerance: 163, basis: {of: 35000, at: 3900}}
@@ -88,6 +97,7 @@ studies:
         published: 2,930 correct, 6 taken for 0, and 9 taken for 1
         why: Nothing is known about why it differs. The study's code and its split are not available.
         section: multiclass_logistic
+        figure: test_confusion.csv
         unit: count
         checks:
           - {label: "{} correct", result: test_confusion.2.2, near: 2930, tolerance: 144, basis: {of: 35000}}
@@ -96,6 +106,7 @@ studies:
       - claim: Hardest pair, by test accuracy
         published: 5 and 8
         section: pairwise_logistic
+        figure: by_pair.csv
         unit: share
         checks:
           - {result: test_accuracy_by_pair, by_split: test_accuracy_by_pair, lowest: [5 and 8], tolerance: 0.0068, basis: {of: 6600, at: 0.958}}
@@ -104,6 +115,7 @@ studies:
         facts: {a: accuracy.0.1, b: accuracy.1.4, c: accuracy.1.6, d: accuracy.6.7}
         why: The study may have meant its training rows. On ours these pairs score {a}, {b}, {c} and {d}.
         section: pairwise_logistic
+        figure: by_pair.csv
         unit: share
         checks:
           - {label: "{} for 0 and 1", result: accuracy.1.0, above: 0.998, tolerance: 0.00102, basis: {of: 7400}}
@@ -119,6 +131,7 @@ studies:
       - claim: Training accuracy of its “logistic” regression
         published: 73.99%
         section: pooled_glm
+        figure: accuracy.csv
         unit: share
         checks:
           - {label: "{} by least squares", result: gaussian.train_accuracy, near: 0.7399, tolerance: 0.0073, basis: {of: 28000, digit: 0.0001}}
@@ -127,19 +140,21 @@ studies:
       - claim: Training accuracy of the network
         published: 70.79%
         section: one_layer_network
+        figure: validation_confusion.csv
         holds_for: {learning_rate: 0.001, epochs: 1}
         unit: share
         checks:
           - {result: train_accuracy, near: 0.7079, tolerance: 0.0076, basis: {of: 28000, digit: 0.0001}}
 
-  - title: The record
-    source: LeCun, Bottou, Bengio and Haffner (1998), “Gradient-based learning applied to document recognition”. Its linear classifiers are held against the penalised logistic fits here, which are not the same method. A lower error is better.
+  - title: LeCun et al. (1998)
+    source: LeCun, Bottou, Bengio and Haffner, “Gradient-based learning applied to document recognition”. Its linear classifiers are held against the penalised logistic fits here, which are not the same method. A lower error is better.
     holds_for: {split: official}
     claims:
       - claim: Test error, linear
         published: 12.0%
         why: The paper's classifier is linear too, but it is not this penalised logistic fit.
         section: multiclass_logistic
+        figure: accuracy.csv
         holds_for: {deskew: false}
         unit: share
         checks:
@@ -148,6 +163,7 @@ studies:
         published: 8.4%
         why: The paper's classifier is linear too, but it is not this penalised logistic fit.
         section: multiclass_logistic
+        figure: accuracy.csv
         holds_for: {deskew: true}
         unit: share
         checks:
@@ -156,6 +172,7 @@ studies:
         published: 7.6%
         why: The paper's classifier is linear too, but it is not this penalised logistic fit.
         section: pairwise_logistic
+        figure: vote_confusion.csv
         holds_for: {deskew: true}
         unit: share
         checks:
@@ -164,6 +181,7 @@ studies:
         published: 0.95%
         why: LeNet-5 is a convolutional network. This is least squares on stroke features, another method altogether.
         section: stroke_features
+        figure: test_confusion.csv
         unit: share
         checks:
           - {result: classifiers.0.error, near: 0.0095, tolerance: 0.0027, basis: {of: 10000, digit: 0.0001}}

@@ -1,21 +1,18 @@
 """What the index says, drawn from the results files of the sections that are current."""
 
 import math
-import shlex
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from digitlab.runner.fingerprint import versions
-from digitlab.runner.given import COMMAND_LINE
 from digitlab.runner.plan import Job
 from digitlab.settings import Settings, setting_text
+from digitlab.site.commands import commands
 from digitlab.site.scorecard import score
 
 Built = list[tuple[Job, dict[str, Any]]]
 
 
-def summarise(built: Built, complete: bool) -> dict[str, Any]:
+def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
     classifiers = _classifiers(built)
     lowest = min((entry["interval"][0] for entry in classifiers), default=0)
     return {
@@ -24,10 +21,56 @@ def summarise(built: Built, complete: bool) -> dict[str, Any]:
         "datasets": _datasets(built),
         "scorecard": score({job.section.name: results for job, results in built}),
         "settings": _settings(built),
-        "command": _command(built, complete),
+        "commands": commands(built, complete),
+        "digit_commands": commands(digits, True, built),
+        "by_digit": _by_digit(digits),
+        "sections": {job.section.name: results for job, results in built},
+        "auto": _what_auto_came_to(built),
         "path_hidden": any(job.public_settings != job.choice.values for job, _ in built),
         "versions": versions(),
     }
+
+
+def class_name(results: dict[str, Any]) -> tuple[str, str] | None:
+    """The word for a class, and the name of the one that these results are about."""
+    if (
+        "k" not in results
+        or "data" not in results
+        or results["k"] not in results["data"]["classes"]
+    ):
+        return None
+    data = results["data"]
+    word = "digit" if data["is_mnist"] or data.get("is_kaggle") else "class"
+    return word, data["class_names"][data["classes"].index(results["k"])]
+
+
+def _by_digit(digits: Built) -> list[dict[str, Any]]:
+    """A line for each digit's folder, with the results of its sections."""
+    lines: dict[str, dict[str, Any]] = {}
+    for job, results in digits:
+        if name := class_name(results):
+            lines.setdefault(job.folder, {"folder": job.folder, "name": name})[job.section.name] = (
+                results
+            )
+    return list(lines.values())
+
+
+def _what_auto_came_to(built: Built) -> dict[str, str]:
+    found: dict[str, Any] = {}
+    for _, results in built:
+        found |= {
+            key: results[key] for key in ("block_size", "pooled_train_rows") if key in results
+        }
+        if data := results.get("data"):
+            found |= {
+                "label_column": data["label_source"],
+                "pixel_range": data["pixel_range"],
+                "image_size": data["side"],
+                "max_rows": sum(data["class_counts"]),
+                "prepare": bool(data["prepare"]),
+                "transpose": data["transposed"] or "EMNIST" in data["form"],
+            }
+    return {key: setting_text(value) for key, value in found.items()}
 
 
 def _classifiers(built: Built) -> list[dict[str, Any]]:
@@ -63,36 +106,3 @@ def _settings(built: Built) -> dict[str, dict[str, list[str]]]:
         for key, value in results["settings"].items():
             table.setdefault(key, {}).setdefault(setting_text(value), []).append(job.section.name)
     return {key: values for key, values in table.items() if values}
-
-
-def _command(built: Built, complete: bool) -> str:
-    """Spells out each setting that is not a default, so that it needs no params file."""
-    defaults, commands = (
-        Settings().model_dump(mode="json"),
-        list[tuple[dict[str, Any], list[Job]]](),
-    )
-    for job, _ in built:
-        values, usual = job.public_settings, defaults | to_jsonable_python(job.section.defaults)
-        typed = {key for key, given in job.choice.given.items() if given.origin == COMMAND_LINE}
-        needs = {key: value for key, value in values.items() if value != usual[key] or key in typed}
-        # Where sections' own files disagree, each value needs a command of its own.
-        for options, jobs in commands:
-            joined = options | needs
-            if all(
-                j.public_settings.get(k, v) == v for j in (job, *jobs) for k, v in joined.items()
-            ):
-                options.update(needs)
-                jobs.append(job)
-                break
-        else:
-            commands.append((needs, [job]))
-    lines = []
-    for options, jobs in commands:
-        names = [] if complete and len(commands) == 1 else [job.section.name for job in jobs]
-        sets = [
-            word
-            for key, value in options.items()
-            for word in ("--set", f"{key}={setting_text(value)}")
-        ]
-        lines.append(shlex.join(["digitlab", "build", *names, *sets]))
-    return "\n".join(lines)

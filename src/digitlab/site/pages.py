@@ -12,7 +12,8 @@ from markupsafe import Markup
 
 from digitlab.runner.plan import Job
 from digitlab.settings import READING
-from digitlab.site.index import summarise
+from digitlab.site.index import class_name, summarise
+from digitlab.site.scorecard import claims_of
 from digitlab.site.templating import environment
 
 HEADING = re.compile(r'<h2 id="([^"]*)">(.*?)</h2>')
@@ -30,6 +31,11 @@ class Page:
         """Why the section could not be fitted."""
         return (self.results or {}).get("unfit")
 
+    @property
+    def digit(self) -> tuple[str, str] | None:
+        """The class that it is about, such as ("digit", "8")."""
+        return class_name(self.results or {})
+
     @classmethod
     def of(cls, job: Job, results: bytes, article: str, current: bool) -> Self:
         return cls(job, json.loads(results), article, current)
@@ -43,44 +49,53 @@ def article_within(page: str) -> str | None:
 
 def render_site(pages: list[Page]) -> dict[str, bytes]:
     """Every page, by its path."""
+    main = [page for page in pages if page.job.k is None]
     digits = [page for page in pages if page.job.k is not None and page.current]
-    files = {}
-    for folder in dict.fromkeys(page.job.folder for page in pages):
-        siblings = [page for page in pages if page.job.folder == folder]
-        frame = {"pages": siblings, "up": "../" if folder else "", "k": siblings[0].job.k}
-        current = [(page.job, page.results) for page in siblings if page.current and page.results]
-        files[f"{folder}index.html"] = _render(
-            "index",
-            **frame,
-            **summarise(current, complete=len(current) == len(siblings) and not folder),
-            name="index",
-            digits={page.job.k: page for page in digits}.values(),
+    summary = summarise(_built(main), _built(digits), complete=all(page.current for page in main))
+    files = {"index.html": _render("index", name="index", menu=main, up="", pages=main, **summary)}
+    if summary["classifiers"]:
+        files["figures/index-figure-1.svg"] = (
+            environment().get_template("index/classifiers.svg.j2").render(summary).encode()
         )
-        for page in siblings:
-            if page.results is not None:
-                name, article = page.job.section.name, _without_dead_links(page.article, pages)
-                settings = page.results["settings"].items()
-                files[f"{page.job.key}.html"] = _render(
-                    "section",
-                    **frame,
-                    name=name,
-                    page=page,
-                    settings={key: v for key, v in settings if key not in READING or v is not None},
-                    article=Markup(article),
-                    contents=[(anchor, Markup(text)) for anchor, text in HEADING.findall(article)],
-                    digits=[other for other in digits if other.job.section.name == name],
-                )
+    for page in pages:
+        if page.results is None:
+            continue
+        name, folder = page.job.section.name, page.job.folder
+        # Within a digit's folder the menu stays with that digit, wherever it can.
+        near = {p.job.section.name: p for p in pages if p.job.folder == folder and p.results}
+        settings = page.results["settings"].items()
+        article = _linked(page.article, main, "../" if folder else "")
+        others = {p.job.section.name: p.results for p in main if p.current and p.results}
+        files[f"{page.job.key}.html"] = _render(
+            "section",
+            name=name,
+            page=page,
+            up="../" if folder else "",
+            menu=[near.get(other.job.section.name, other) for other in main],
+            settings={key: v for key, v in settings if key not in READING or v is not None},
+            article=Markup(article),
+            contents=[(anchor, Markup(text)) for anchor, text in HEADING.findall(article)],
+            digits=[other for other in digits if other.job.section.name == name],
+            claims=claims_of(name, others | {name: page.results}) if page.current else [],
+            commands=summary["digit_commands" if folder else "commands"] if page.current else [],
+        )
+        if folder:  # for an address that ends at the folder
+            files[f"{folder}index.html"] = _render("redirect")
     return files
+
+
+def _built(pages: list[Page]) -> list[tuple[Job, dict[str, Any]]]:
+    return [(page.job, page.results) for page in pages if page.current and page.results]
 
 
 def _render(template: str, **values: Any) -> bytes:
     return environment().get_template(f"{template}.html.j2").render(values).encode()
 
 
-def _without_dead_links(article: str, pages: list[Page]) -> str:
-    """A link to another section stays text until that section is built."""
-    for name in {
-        page.job.section.name for page in pages if page.results is None and page.job.k is None
-    }:
-        article = re.sub(rf'<a href="{name}\.html">(.*?)</a>', r"\1", article)
+def _linked(article: str, main: list[Page], up: str) -> str:
+    """A link to another section leads out of a digit's folder, and is text until that is built."""
+    for page in main:
+        address = f"{page.job.section.name}.html"
+        link = rf'<a href="{up}{address}">\1</a>' if page.results else r"\1"
+        article = re.sub(rf'<a href="{address}">(.*?)</a>', link, article)
     return article

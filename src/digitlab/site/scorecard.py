@@ -1,5 +1,6 @@
 """Holds this build's results against the published claims in `claims.yaml`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from math import inf, sqrt
@@ -13,7 +14,7 @@ from digitlab.settings import setting_text
 
 CLAIMS = Path(__file__).with_name("claims.yaml")
 
-FORMATS = {
+FORMATS: dict[str, Callable[[Any], str]] = {
     "share": "{:.2%}".format,
     "count": "{:,.0f}".format,
     "p": lambda p: "p < 0.001" if p < 0.001 else f"p = {p:.3f}",
@@ -48,6 +49,21 @@ def score(results: dict[str, dict[str, Any]]) -> list[tuple[dict[str, Any], list
     ]
 
 
+def claims_of(
+    section: str, results: dict[str, dict[str, Any]]
+) -> list[tuple[dict[str, Any], Verdict]]:
+    """Those about one section, each with its study. None for data that no study used."""
+    data = results[section].get("data", {})
+    if not (data.get("is_mnist") or data.get("is_kaggle")):
+        return []
+    return [
+        (study, row)
+        for study, rows in score(results)
+        for row in rows
+        if row.claim["section"] == section
+    ]
+
+
 def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) -> Verdict:
     show, splits = FORMATS[claim["unit"]], built.get("stability", {})
     try:
@@ -59,7 +75,9 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
             and "by_split" in claim["checks"][0]
             and not _unmet(study, claim, splits)
         )
-        others = [_find(splits, check["by_split"]) if covered else [] for check in claim["checks"]]
+        others: list[Any] = [
+            _find(splits, check["by_split"]) if covered else [] for check in claim["checks"]
+        ]
         checks = [
             check | {"tolerance": round(1.96 * sqrt(2) * stdev(values)) if values else 0}
             if check["tolerance"] == "measured"

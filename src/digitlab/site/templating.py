@@ -1,6 +1,7 @@
 """The Jinja environment of the pages. It escapes every value that is not marked as markup."""
 
 import base64
+import re
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def environment() -> Environment:
         (HERE / "static/math.woff2").read_bytes()
     ).decode()
     jinja.filters["setting"] = setting_text
+    jinja.filters["slug"] = lambda text: re.sub(r"\W+", "-", text.lower())
     jinja.filters["percent"] = lambda share: f"{share:.2%}"
     jinja.filters["thousands"] = lambda n: f"{n:,}"
     return jinja

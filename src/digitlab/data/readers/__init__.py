@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from digitlab.arrays import Array
 from digitlab.data import shapes
-from digitlab.data.columns import Table, images_in, label_columns, labels_in
+from digitlab.data.columns import Table, images_in, key_column, label_columns, labels_in
 from digitlab.data.files import is_picture, kind_of
 from digitlab.data.raw import Frame, Raw
 from digitlab.data.readers.arrays import read_mat, read_npy, read_npz
@@ -42,9 +44,9 @@ def read(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
         arrays = {name: array for file in files for name, array in reader(file).items()}
         raw = shapes.match(path, form, arrays, choice, needed)
         is_emnist = kind == "idx" and not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))
-        if is_emnist or (
-            kind in ("idx", "mat") and "emnist" in f"{path.resolve().name} {files[0].name}".lower()
-        ):
+        # EMNIST's MATLAB files have these names within them too.
+        own_kind = kind == "idx" or "dataset.train.images" in arrays
+        if is_emnist or (own_kind and "emnist" in f"{path.resolve().name} {files[0].name}".lower()):
             raw = replace(raw, form=f"{form}, EMNIST's", turned=True)
         raw = replace(raw, label_source="the label files") if kind == "idx" else raw
     elif kind == "picture":
@@ -128,15 +130,39 @@ def _labelled_by(raw: Raw, table: Table, choice: str | None, needed: bool) -> Ra
 
 
 def _with_labels_apart(raw: Raw, path: Path, settings: Settings) -> Raw:
-    """They go with the images row by row."""
+    """They go with the images by a column of names or ids that both have, or else row by row."""
+    keys = None
     if (kind := kind_of(path)) in ARRAYS:
         found = [a for a in map(shapes.as_labels, ARRAYS[kind][1](path).values()) if a is not None]
         labels = found[0] if len(found) == 1 else None
     else:
         from digitlab.data.readers.lists import read_list
+        from digitlab.data.readers.parquet import read_parquet
 
-        labels, _ = _labels_of(read_list(path, len(raw.values)), settings.label_column, needed=True)
+        table = read_parquet(path)[0] if kind == "parquet" else read_list(path, len(raw.values))
+        labels, source = _labels_of(table, settings.label_column, needed=True)
+        keys = key_column(
+            table, [i for i in range(table.numbers.shape[1]) if table.describe(i) != source]
+        )
     if labels is None or len(labels) != len(raw.values):
         holds = "no one array of labels" if labels is None else f"{len(labels):,} labels"
         raise DigitlabError(f"{path}: it holds {holds}, but there are {len(raw.values):,} images.")
+
+    if keys is not None and (own := raw.keys if raw.files is None else raw.files) is not None:
+        theirs, ours = ([_plain(key) for key in column] for column in (keys, own))
+        if sorted(theirs) == sorted(ours) and len(set(ours)) == len(ours):
+            labels = labels[np.argsort(theirs)][np.argsort(np.argsort(ours))]
+        elif raw.files is not None or theirs not in (
+            [str(i + first) for i in range(len(ours))] for first in (0, 1)
+        ):
+            raise DigitlabError(
+                f"{path}: its ids, such as {theirs[0]}, are not those of the images, such as "
+                f"{ours[0]}. Make them the same, or remove them to go row by row."
+            )
     return replace(raw, labels=labels, label_source=path.name)
+
+
+def _plain(key: object) -> str:
+    """7, 7.0, 007 and scans/7.png are one id."""
+    text = Path(str(key)).stem if is_picture(key) else str(key).removesuffix(".0")
+    return str(int(text)) if text.isdecimal() else text

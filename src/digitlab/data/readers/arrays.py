@@ -61,7 +61,7 @@ def read_mat(path: Path) -> dict[str, Array]:
     from scipy.io.matlab import MatReadError
 
     def flattened(struct: dict[str, Any], prefix: str) -> dict[str, Array]:
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for name, value in struct.items():
             if isinstance(value, dict):
                 arrays |= flattened(value, f"{prefix}{name}.")

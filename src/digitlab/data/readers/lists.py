@@ -1,13 +1,14 @@
 """Narrow text tables: labels, with or without the names of picture files."""
 
 import csv
-import io
+import re
 from pathlib import Path
 
 import pandas as pd
 
 from digitlab.data.columns import Table
-from digitlab.data.files import first_bytes, is_picture, unpacked
+from digitlab.data.files import PICTURE, is_picture, unpacked
+from digitlab.data.labels import NUMBER
 from digitlab.data.readers.text import to_block
 from digitlab.data.sources import pictures_in
 from digitlab.errors import DigitlabError
@@ -15,32 +16,44 @@ from digitlab.errors import DigitlabError
 
 def read_list(path: Path, n_rows: int | None = None) -> Table:
     """Its first line is a header if it lacks a picture's name, or is one more than `n_rows`."""
-    start = first_bytes(path)
-    separator = next(
-        (mark for mark in "\t;, " if mark.encode() in start.partition(b"\n")[0].strip()), ","
-    )
+    with unpacked(path) as stream:
+        lines = [
+            line
+            for line in stream.read().decode("utf-8-sig", "replace").splitlines()
+            if line.strip(" ,;\t")
+        ]
+    separator = next((mark for mark in "\t;," if mark in "".join(lines[-1:])), None)
     try:
-        with unpacked(path) as stream:
-            text = io.TextIOWrapper(stream, "utf-8-sig", "replace", newline="")
-            rows = [
-                row
-                for row in csv.reader(text, delimiter=separator, skipinitialspace=True)
-                if any(row)
-            ]
+        rows = (
+            list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+            if separator
+            else list(map(_spaced, lines))
+        )
     except csv.Error as error:
         raise DigitlabError(f"{path}: this is not a table ({error}).") from None
-    if len(rows) == 1 and len(rows[0]) == n_rows:  # all the labels on one line
-        rows = [[cell] for cell in rows[0]]
+    if len(lines) == 1 and len(cells := lines[0].split(separator)) == n_rows:  # all on one line
+        rows = [[cell] for cell in cells]
+    named = [i for i, row in enumerate(rows) if any(map(is_picture, row))]
+    if named:  # any title above the header goes
+        rows, has_header = rows[max(named[0] - 1, 0) :], named[0] > 0
+    else:
+        # A number is no heading, unless it is the 0 that pandas writes.
+        has_header = len(rows) - 1 == n_rows and (
+            rows[0][-1] == "0" or not NUMBER.fullmatch(rows[0][-1])
+        )
     if not rows or len(set(map(len, rows))) > 1:
         raise DigitlabError(f"{path}: it has no rows, or its rows differ in their number of cells.")
-    has_header = len(rows) - 1 == n_rows
-    if any(map(is_picture, rows[-1])):
-        has_header = not any(map(is_picture, rows[0]))
     frame = pd.DataFrame(rows[has_header:])
     numbers = frame.apply(pd.to_numeric, errors="coerce").dropna(axis="columns")
     frame[numbers.columns] = numbers
     block, texts = to_block(frame)
     return Table(path, block, [name.strip() for name in rows[0]] if has_header else None, texts)
+
+
+def _spaced(line: str) -> list[str]:
+    """Names and labels may hold spaces, so only one after a file name or a number divides."""
+    found = re.fullmatch(rf"(?P<name>.*{PICTURE}|\d+) +(?P<label>.+)", line.strip(), re.IGNORECASE)
+    return [found["name"], found["label"]] if found else [line.strip()]
 
 
 def picture_column(table: Table) -> int | None:

@@ -27,6 +27,9 @@ def read_parquet(path: Path) -> tuple[Table, list[bytes] | None]:
             if isinstance(first := frame[name].iloc[0], bytes) and pictures is None:
                 pictures = list(frame.pop(name))
             elif isinstance(first, np.ndarray):
+                if len({np.shape(cell) for cell in frame[name]}) > 1:
+                    frame[name] = frame[name].map(str)  # such as tags, and no image
+                    continue
                 cells = np.array(
                     [np.hstack(cell) if cell.dtype == object else cell for cell in frame.pop(name)]
                 )

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps, ImageStat
@@ -50,7 +50,7 @@ def read_pictures(
         first, unlike = decoded(0), list[int]()
         square = first.shape[0] == first.shape[1] == (frame.side or len(first))
         takes_as_it_is = square and is_image_width(first.size) and frame.prepare is not True
-        greys = _each(small, len(sources)) if takes_as_it_is else []
+        greys: list[Any] = _each(small, len(sources)) if takes_as_it_is else []
         if greys and not unlike:
             values = np.reshape(greys, (len(greys), -1))
             if frame.prepare is False or is_light_on_dark(values):
@@ -103,6 +103,10 @@ def _grey(source: Path | bytes, where: object) -> Array:
         ) as file:
             if file.width * file.height > MAX_PICTURE_PIXELS:
                 raise DigitlabError(too_large)
+            if file.format != "MPO" and getattr(file, "is_animated", False):  # MPO: a phone's JPEG
+                raise DigitlabError(
+                    f"{where}: the file holds several pictures. Save each by itself."
+                )
             file.draft(None, (WORKING_SIDE, WORKING_SIDE))
             picture = ImageOps.exif_transpose(file)
     except Image.DecompressionBombError:

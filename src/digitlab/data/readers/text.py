@@ -114,6 +114,11 @@ def _find_layout(path: Path, sample: list[Line]) -> Layout:
     typical = sorted((line for _, line in sample), key=len)[len(sample) // 2]
     # Commas may be decimal marks, so they separate only where tabs and semicolons do not.
     separator = next((mark for mark in SEPARATORS if typical.strip().count(mark) > 2), ",")
+    if separator == " " and "," in typical.split()[0] and typical.count(",") < 3:
+        raise DigitlabError(
+            f"{path}: its columns are separated by commas, but its pixels by spaces within one of "
+            "them. Give each pixel a column of its own."
+        )
     rows = [_cells(line, separator) for _, line in sample]
     widths = Counter(len(row) for row in rows if len(row) > 3)
     if not widths:
@@ -154,6 +159,8 @@ def _is_header(row: list[str]) -> bool:
     numbers = [cell for cell in row if _is_number(cell)]
     if len(numbers) < sum(map(bool, row)) / 2:
         return True
+    if {"0.1", "0.10", "0.11"} <= set(row) and len(set(row)) == len(row):
+        return True  # a first image that pandas once took for headings, and numbered apart
     runs = numbers, numbers[1:], numbers[:-1]  # the label's column may be numbered apart
     return any(run == [str(i + start) for i in range(len(run))] for run in runs for start in (0, 1))
 
@@ -190,7 +197,7 @@ def _parse(path: Path, batch: list[Line], layout: Layout) -> Block:
 
 def to_block(frame: pd.DataFrame) -> Block:
     """The numbers, in bytes if they fit, and the columns that hold anything else."""
-    words = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"]
+    words = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
     texts = {i: np.char.strip(frame.iloc[:, i].to_numpy(str, na_value="")) for i in words}
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
     frame[words] = 0

@@ -101,12 +101,16 @@
     redraw();
   }
 
+  // Only one finger draws, and only the main button.
   pad.addEventListener("pointerdown", (event) => {
+    if (!event.isPrimary || event.button !== 0) return;
     pad.setPointerCapture(event.pointerId);
     strokes.push([]);
     extend(event);
   });
-  pad.addEventListener("pointermove", (event) => pad.hasPointerCapture(event.pointerId) && extend(event));
+  pad.addEventListener("pointermove", (event) => {
+    if (event.isPrimary && event.buttons & 1 && strokes.length && pad.hasPointerCapture(event.pointerId)) extend(event);
+  });
   find(".clear").addEventListener("click", clear);
 
   const images = unpack(numbers.images, Float32Array);
@@ -118,8 +122,10 @@
     button.append(paint(document.createElement("canvas"), image, ink));
     button.addEventListener("click", () => {
       clear();
+      pen.imageSmoothingEnabled = false;
+      pen.drawImage(button.firstChild, 0, 0, pad.width, pad.height);
       show(image, ` (true: ${truth})`);
     });
   });
-  find(".picks button").click();
+  redraw();
 }

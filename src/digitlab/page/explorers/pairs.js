@@ -7,6 +7,10 @@
   const cells = chart.appendChild(document.createElement("div"));
   Object.assign(cells, { className: "cells", role: "group", ariaLabel: "Pairs" });
   cells.style.cssText = `inset: ${chart.dataset.axes}; grid-template-columns: repeat(${names.length}, 1fr)`;
+  // The panel stays at the foot of the screen for as long as the matrix is in view.
+  const both = document.createElement("div");
+  root.before(both);
+  both.append(chart.closest("figure"), root);
   const buttons = names.map(() => []);
   const buttonAt = (i, j) => buttons[i]?.[j];
   let chosen;
@@ -27,7 +31,7 @@
     const tiles = pair.truth.map((c, i) => {
       const [item, canvas, label] = ["div", "canvas", "span"].map((tag) => document.createElement(tag));
       paint(canvas, images.subarray(i * side * side, (i + 1) * side * side), (value) => ink(value / 255));
-      label.textContent = `true ${names[c]}\ntaken for ${c === pair.classes[0] ? b : a}`;
+      label.textContent = `true ${names[c]}\nrow ${pair.rows[i]}`;
       item.append(canvas, label);
       return item;
     });
@@ -42,11 +46,12 @@
     button.addEventListener("click", () => show(button, pair));
     button.addEventListener("keydown", (event) => {
       const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-      if (!move) return;
+      if (!move || event.altKey || event.ctrlKey || event.metaKey) return; // Alt+Left goes back
       event.preventDefault();
       // A second step crosses the empty diagonal.
       const target = buttonAt(i + move[0], j + move[1]) ?? buttonAt(i + 2 * move[0], j + 2 * move[1]);
       target?.focus();
+      target?.scrollIntoView({ block: "nearest" });
       target?.click();
     });
   }

@@ -40,6 +40,7 @@ def inspect_pairs(
                 "wrong": len(wrong),
                 "weights": packed(np.clip(shades / robust_limit(shades), -1, 1) * 127, "i1"),
                 "mistakes": packed(_shrunk(worst.X.scaled(), side, shrink) * 255, "u1"),
+                "rows": worst.rows.tolist(),
                 "truth": np.searchsorted(model.classes_, worst.y).tolist(),
             }
         )
