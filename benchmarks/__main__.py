@@ -8,6 +8,7 @@ from benchmarks import builds, models
 
 PARTS = {
     "models": models.run,
+    "strokes": models.strokes,
     "other-data": models.other_data,
     "tables": models.tables,
     "builds": builds.run,
@@ -16,7 +17,7 @@ PARTS = {
     "wide": builds.wide,
 }
 
-chosen = sys.argv[1:] or ["models", "builds"]
+chosen = sys.argv[1:] or ["models", "strokes", "builds"]
 if unknown := set(chosen) - PARTS.keys():
     sys.exit(f"Unknown part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
 for part in chosen:

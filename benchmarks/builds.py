@@ -15,6 +15,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import psutil
+from PIL import Image
 from scipy import ndimage
 from tornado.websocket import websocket_connect
 
@@ -86,7 +87,12 @@ def inputs(folder: Path) -> None:
     frame[42000:].to_csv(folder / "test.csv", index=False)
     frame.insert(0, "label", mnist.y)
     frame[:42000].to_csv(folder / "train.csv", index=False)
+    for row in range(10000):
+        (home := folder / f"pictures/{mnist.y[row]}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(mnist.X.stored[row].reshape(28, 28)).save(home / f"{row}.png")
     works = {
+        "Reading 10,000 small pictures": lambda: load_images(folder / "pictures"),
+        "The same, preparing each": lambda: load_images(folder / "pictures", prepare=True),
         "make digits": lambda: _fresh_build(folder, "--every-digit"),
         "Whole report, 42,000-row CSV": lambda: _fresh_build(folder, "--set=dataset=train.csv"),
         "Then, after changing k": lambda: _build(folder, "--set=dataset=train.csv", "--set=k=7"),

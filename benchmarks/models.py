@@ -16,14 +16,18 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsOneClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import FASHION, line, timed
 from digitlab import (
     BackwardElimination,
+    Deskew,
     LeastSquaresClassifier,
     LogisticClassifier,
     PairwiseClassifier,
+    StrokeFeatures,
     load_images,
 )
 from digitlab.cores import available_cores
@@ -50,6 +54,19 @@ def run(folder: Path) -> None:
     _selection(train.X, train.y, folder)
     _multinomial("Multinomial fit", train.X, train.y, 12)
     _pairs(train.X, train.y)
+
+
+def strokes(_: Path) -> None:
+    """From the images to their test answers, on the default split."""
+    train, test = _halves("mnist")
+    pipeline = make_pipeline(
+        Deskew(), StrokeFeatures(), LeastSquaresClassifier(np.logspace(-2, 3, 6))
+    )
+    ours, accuracy = timed(lambda: pipeline.fit(train.X, train.y).score(test.X, test.y), 3)
+    theirs, their_accuracy = timed(lambda: SVC().fit(train.X, train.y).score(test.X, test.y))
+    print(f"  Test error {1 - accuracy:.2%}, against SVC's {1 - their_accuracy:.2%}")
+    assert 1 - accuracy < (1 - their_accuracy) / 3
+    _compare("Stroke features, fitted and scored", ours, "SVC", theirs, 40)
 
 
 def other_data(_: Path) -> None:

@@ -88,7 +88,7 @@ def hostile_report(built_once, tmp_path_factory):
     """scikit-learn's 8×8 digits, under names that would break a page that took them for markup."""
     path = tmp_path_factory.mktemp("private-folder") / HOSTILE_FILE
     load_digits(as_frame=True).frame.to_csv(path, index=False)
-    return built_once("hostile", dataset=str(path), class_names=HOSTILE_NAMES, k=0)
+    return built_once("hostile", dataset=str(path), class_names=HOSTILE_NAMES, k=0, splits=3)
 
 
 @pytest.fixture

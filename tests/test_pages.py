@@ -286,7 +286,8 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     page = visit(project, "binary_ols")
     assert page.inner_text(".digits [aria-current]") == "5"
     page.evaluate("document.getElementById('figure-4').scrollIntoView()")
-    page.click(".digits >> text=8")
+    box = page.locator(".digits >> text=8").bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
     page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
     assert page.inner_text("h1") == "Least squares: class 8" == page.title().split(" · ")[0]
     menu = page.eval_on_selector_all(
@@ -298,7 +299,7 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
         "../pooled_glm.html",
     ]
     table = page.locator("a[href$='by_class.csv']")
-    assert table.get_attribute("download") == "binary_ols-digit-8-by_class.csv"
+    assert table.get_attribute("href") == "downloads/binary_ols-digit-8-by_class.csv"
     assert not re.search(
         r"\.0,",
         (project.reports / "digit-8" / table.get_attribute("href"))
@@ -319,6 +320,6 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
 
 
 def test_a_section_says_what_was_published(default_report):
-    assert "has 114 pixels. This page has 184 pixels" in default_report.text("backward_selection")
-    assert "has 73.99%" in default_report.text("pooled_glm")
+    assert "reports: 114 pixels. Here: 184 pixels" in default_report.text("backward_selection")
+    assert "reports: 73.99%" in default_report.text("pooled_glm")
     assert "differs from what was published on: pixels left by" in default_report.text("index")

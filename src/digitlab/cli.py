@@ -65,6 +65,8 @@ jobs_option = click.option(
 def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
     from digitlab.report import Builder
 
+    # JupyterLab installs this. jsonschema would take most of a second to import it, for nothing.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     cores = min(jobs or available_cores(), available_cores())
     confine(cores)
     return closing(Builder(out, cores, click.echo))

@@ -48,18 +48,10 @@ def match(
         for n, a in arrays.items()
         if len(arrays) > 1 and (found := as_labels(a)) is not None
     }
-    images = {
-        n: views
-        for n, a in arrays.items()
-        if (
-            n not in labels
-            or (
-                not _is_called(n, LABEL_NAMES)
-                and a.size >= 64
-                and all(b.size == 1 for b in arrays.values() if b is not a)
-            )
-        )
-        and (views := as_images(a))
+    shaped = {name: views for name, array in arrays.items() if (views := as_images(array))}
+    # One image, or very few pixels, may pass for labels too.
+    images = {n: views for n, views in shaped.items() if n not in labels} or {
+        n: views for n, views in shaped.items() if not _is_called(n, LABEL_NAMES)
     }
     only, *others = arrays.values() or [np.empty(0)]
     is_square = only.ndim == 2 and len(only) == only.shape[1] <= MAX_SIDE

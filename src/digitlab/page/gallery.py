@@ -119,7 +119,7 @@ def _drawn(
     across = max([side + 20, *(7 * len(line) for lines in labels for line in lines)])
     down, top = side + 12 + 14 * max(map(len, labels), default=0), 26 if heading else 2
     per_row = max(1, min(len(tiles), 740 // across))
-    width, height = max(per_row * across, 600), top + down * -(-len(tiles) // per_row)
+    width, height = max(per_row * across, 500), top + down * -(-len(tiles) // per_row)
     parts = [text.format(width / 2, 15, 15, INK, heading)]
     for i, (tile, lines) in enumerate(zip(tiles, labels, strict=True)):
         x, y = width / 2 + across * (i % per_row + 0.5 - per_row / 2), top + down * (i // per_row)

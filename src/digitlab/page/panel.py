@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-GAP, ROW_WIDTH = 16, 820
+GAP, ROW_WIDTH = 16, 1000
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,11 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
             results |= note.get("results", {})
             files |= {path: base64.b64decode(text) for path, text in note.get("files", {}).items()}
             if "tables" in note:
-                tables = {f"tables/{name}/{key}.csv": text for key, text in note["tables"].items()}
-                files |= {path: text.encode() for path, text in tables.items()}
-                note["tables"] = {path: f"{stem}-{Path(path).name}" for path in tables}
+                for key, text in note["tables"].items():
+                    # A browser ignores the name that a link asks for, if the page is a local file.
+                    download = f"downloads/{stem}-{key}.csv"
+                    files[f"tables/{name}/{key}.csv"] = files[download] = text.encode()
+                    note["tables"][key] = download
             if "svg" in note and {"remove-cell", "remove-output"}.isdisjoint(
                 cell.metadata.get("tags", [])
             ):

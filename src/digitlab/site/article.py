@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import cache
 from html import unescape
 from itertools import pairwise
-from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -75,21 +74,14 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
 
 
 def _captioned(figure: str, kind: str, number: int, note: dict[str, Any]) -> str:
-    link = Markup(' <a class="csv" href="{}" download="{}">{}</a>')
-    files = [
-        (PurePosixPath(path), name, PurePosixPath(path).name)
-        for path, name in note["tables"].items()
-    ]
-    if "file" in note:
-        files.insert(
-            0, (PurePosixPath(note["file"]), PurePosixPath(note["file"]).name, "picture (SVG)")
-        )
-    links = "".join(link.format(path, name, text) for path, name, text in files)
+    files = {"picture (SVG)": note.get("file")} | {
+        f"{key}.csv": to for key, to in note["tables"].items()
+    }
+    link = Markup(' <a class="csv" href="{}" download>{}</a>')
+    links = "".join(link.format(path, text) for text, path in files.items() if path)
     figure = figure.replace(f"<b>{kind}.</b>", f"<b>{kind} {number}.</b>", 1)
     figure = figure.replace("<figure", f'<figure id="{kind.lower()}-{number}"', 1)
-    anchors = (
-        Markup('<i id="{}"></i>').format(PurePosixPath(path).name) for path in note["tables"]
-    )
+    anchors = (Markup('<i id="{}.csv"></i>').format(key) for key in note["tables"])
     return "".join(anchors) + figure.replace("</figcaption>", f"{links}</figcaption>", 1)
 
 

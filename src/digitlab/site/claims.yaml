@@ -85,7 +85,7 @@ studies:
           The cause is unknown. In this build, stopping where BIC is lowest keeps {bic} pixels, an
           alpha of 0.001 keeps {strict}, and dropping at once all that are insignificant in the full
           model keeps {at_once}.
-      - claim: Multiclass, the digits with most and fewest correct
+      - claim: The multiclass model's right answers, by digit
         published: most for 1, and fewest for 5
         section: multiclass_logistic
         figure: by_class.csv
@@ -93,7 +93,7 @@ studies:
         checks:
           - {result: test_correct_by_digit, highest: [1], tolerance: 163, basis: {of: 35000, at: 3900}}
           - {result: test_correct_by_digit, lowest: [5], tolerance: 138, basis: {of: 35000, at: 2700}}
-      - claim: Multiclass, what becomes of the test 2s
+      - claim: What the multiclass model makes of the test 2s
         published: 2,930 correct, 6 taken for 0, and 9 taken for 1
         why: Nothing is known about why it differs. The study's code and its split are not available.
         section: multiclass_logistic
@@ -147,7 +147,7 @@ studies:
           - {result: train_accuracy, near: 0.7079, tolerance: 0.0076, basis: {of: 28000, digit: 0.0001}}
 
   - title: LeCun et al. (1998)
-    source: LeCun, Bottou, Bengio and Haffner, “Gradient-based learning applied to document recognition”. Its linear classifiers are held against the penalised logistic fits here, which are not the same method. A lower error is better.
+    source: “Gradient-based learning applied to document recognition”, by LeCun, Bottou, Bengio and Haffner. Its linear classifiers are held against the penalised logistic fits here, and LeNet-5 against stroke features, though none is the same method. A lower error is better.
     holds_for: {split: official}
     claims:
       - claim: Test error, linear

@@ -7,7 +7,7 @@
   const cells = chart.appendChild(document.createElement("div"));
   Object.assign(cells, { className: "cells", role: "group", ariaLabel: "Pairs" });
   cells.style.cssText = `inset: ${chart.dataset.axes}; grid-template-columns: repeat(${names.length}, 1fr)`;
-  // The panel stays at the foot of the screen for as long as the matrix is in view.
+  // Once the reader chooses, the panel stays at the foot of the screen while the matrix is in view.
   const both = document.createElement("div");
   root.before(both);
   both.append(chart.closest("figure"), root);
@@ -43,7 +43,13 @@
     const ariaLabel = `${names[i]} against ${names[j]}, ${i < j ? `training: ${pair.train}` : `test: ${pair.test}`}`;
     Object.assign(button, { type: "button", tabIndex: -1, ariaLabel });
     button.style.gridArea = `${i + 1} / ${j + 1}`;
-    button.addEventListener("click", () => show(button, pair));
+    button.addEventListener("click", () => {
+      const isFirst = !chosen;
+      show(button, pair);
+      if (isFirst) return;
+      root.classList.add("following");
+      button.scrollIntoView({ block: "nearest" });
+    });
     button.addEventListener("keydown", (event) => {
       const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
       if (!move || event.altKey || event.ctrlKey || event.metaKey) return; // Alt+Left goes back
@@ -51,7 +57,6 @@
       // A second step crosses the empty diagonal.
       const target = buttonAt(i + move[0], j + move[1]) ?? buttonAt(i + 2 * move[0], j + 2 * move[1]);
       target?.focus();
-      target?.scrollIntoView({ block: "nearest" });
       target?.click();
     });
   }
