@@ -39,6 +39,7 @@ def residuals(
         past = y**2 * x / (cook_rank * (1 - x)) > 0.5
         if past.any():
             ax.plot(x[past], y[past], "D", color=RED, mec=INK, ms=6, zorder=5, label="Past 0.5")
+    ax.plot(x[labelled], y[labelled], ".", color=INK)
     _label(ax, dots, [(x[row], y[row], row) for row in labelled])
     # The key goes below the axes, where it cannot hide a point.
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, columnspacing=1)

@@ -26,7 +26,8 @@ def prepare(jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], Non
         key = job.choice.settings.model_dump_json(include={"dataset", "deskew", *READING})
         if key not in loaded:
             images = loaded[key] = read(job, workspace)
-            tell(f"Read {images.reading.name}: {images}")
+            if list(map(str, loaded.values())).count(str(images)) == 1:  # not again for deskewing
+                tell(f"Read {images.reading.name}: {images}")
         # Data with no class 3 still get the sections that need no k. Any other k is a slip.
         k, given = job.choice.settings.k, job.choice.given.get("k")
         if job.section.built_in and given and (k != Settings().k or given.origin == COMMAND_LINE):
