@@ -20,6 +20,8 @@ from digitlab.site.pages import Page, article_within, render_site
 if TYPE_CHECKING:
     from digitlab.runner.kernels import Kernels
 
+UNTAGGED = "k is assigned, but no cell has the tag `parameters`, so no setting can change it"
+
 # Heavy imports are put off so that a build with nothing to run never pays for them,
 # and so that they are made while the kernels' libraries load on another core.
 
@@ -49,7 +51,8 @@ class Builder:
         planner = Planner(sections, Params(params_folder(), sections, assignments, names), self.out)
         jobs, folder = planner.main_jobs(), Folder(self.out, self.tell)
         data = {path for job in jobs for path in planner.data_files(job)}
-        self.inputs |= data | {path.parent for path in data if is_picture(path)}
+        # A picture may be added to a class's folder, or a class beside it.
+        self.inputs |= data | {up for path in data if is_picture(path) for up in path.parents[:2]}
 
         with folder.locked():
             self.workspace = Workspace(self.out)
@@ -61,12 +64,13 @@ class Builder:
                 for job in jobs
                 if (record := folder.ledger.records.get(job.key))
             }
-            stale = [
+            asked = [
                 job
                 for job in jobs
                 if (job.k is not None) == every_digit and job.section.name in (names or known)
-                if force or job.key not in records or not records[job.key].current
             ]
+            current = {key for key, record in records.items() if record.current and not force}
+            stale = [job for job in asked if job.key not in current]
             made, files = self._make(stale, planner, folder, force), dict[str, bytes]()
             for job in stale:
                 own = {job.folder + path: content for path, content in made[job.key].files.items()}
@@ -80,12 +84,7 @@ class Builder:
                 files |= own
             self.inputs |= {Path(name).absolute() for r in records.values() for name in r.reads}
             pages = [self._page(job, records.get(job.key), files) for job in jobs]
-            asked = [
-                p
-                for p in pages
-                if (p.job.k is not None) == every_digit and p.job.section.name in (names or known)
-            ]
-            self._report_unfit(asked, by_name=bool(names))
+            self._report_unfit([p for p in pages if p.job in asked], by_name=bool(names))
             folder.publish(files | render_site(pages), records)
             self.workspace.trim()
         return len(stale)
@@ -185,9 +184,6 @@ class Builder:
         article = render(job.key, notebook.decode(), self.tell)
         self.workspace.keep(key, Finished({"article": article.encode()}, {}))
         return article
-
-
-UNTAGGED = "k is assigned, but no cell has the tag `parameters`, so no setting can change it"
 
 
 def _is_current(job: Job, planner: Planner, folder: Folder) -> bool:

@@ -54,9 +54,8 @@ def label_columns(table: Table, others: list[int], choice: str | None, needed: b
     label = label or [
         i for i in others if not _names_the_rows(table, i, MAX_CLASSES) and not _is_split(table, i)
     ]
-    for prefix in (
-        {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""} if len(label) > 2 else ()
-    ):
+    prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
+    for prefix in sorted(prefixes):  # one-hot columns may stand among others
         group = [i for i in label if table.names[i].startswith(prefix)]
         label = group if group[1:] and is_one_hot(table.numbers[:, group]) else label
     if len(label) < 2 or is_one_hot(table.numbers[:, label]):
@@ -88,8 +87,6 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
     extras = sorted(set(everything) - set(pixels))
     label = label_columns(table, extras, choice, labelled)
     pixels = [i for i in pixels if not table.names or table.names[i] not in LABEL_NAMES]
-    if choice is None and not table.names and is_image_width(len(pixels) - 1):
-        label = []  # the count leaves room for a label among the numbers
 
     # What is left has no headings to tell it apart, so only its values can.
     if choice is None and not label and not (extras and is_image_width(len(pixels))):
@@ -116,15 +113,13 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
         if choice is not None and _one_hot_at_either_end(table, everything):
             advice = "The labels are one-hot, in several columns: leave label_column unset."
         raise DigitlabError(
-            f"{table.path}: the file does not show which of its "
-            f"{len(everything):,} columns are a label "
-            f"and a square image of up to {MAX_SIDE}×{MAX_SIDE}. {advice}"
+            f"{table.path}: the file does not show which of its {len(everything):,} columns are a "
+            f"label and a square image of up to {MAX_SIDE}×{MAX_SIDE}. {advice}"
         )
     if labelled and not label:
         raise DigitlabError(
-            f"{table.path}: no labels, only {len(pixels):,} pixel columns, "
-            "as in Kaggle's test.csv. "
-            "Set labels to the file that has them. Or build on labelled images, and "
+            f"{table.path}: no labels, only {len(pixels):,} pixel columns, as in Kaggle's "
+            "test.csv. Set labels to the file that has them. Or build on labelled images, and "
             "`digitlab predict` then labels these."
         )
     others = sorted(set(everything) - {*pixels, *label})
@@ -175,8 +170,8 @@ def _chosen_label(table: Table, choice: str) -> int:
     if choice.lower() not in known:
         raise SettingError(
             "label_column",
-            f"label_column is {choice!r}, but {path} has no such column. "
-            f"Give a name from its header, first, last, or a number from 1 to {width}.",
+            f"label_column is {choice!r}, but {path} has no such column. Give a name from its "
+            f"header, first, last, or a number from 1 to {width}.",
         )
     return known[choice.lower()]
 
@@ -208,9 +203,8 @@ def _one_hot_at_either_end(table: Table, columns: list[int]) -> list[int]:
             break
         for block in columns[-n:], columns[:n]:
             # Blank pixels beside a 0/1 label would pass too, were most columns not in use.
-            if is_one_hot(cells := table.numbers[:, block]) and cells.any(axis=0).sum() > max(
-                1, n / 2
-            ):
+            cells = table.numbers[:, block]
+            if is_one_hot(cells) and cells.any(axis=0).sum() > max(1, n / 2):
                 return block
     return []
 

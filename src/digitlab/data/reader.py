@@ -79,8 +79,8 @@ def to_images(
     if settings.image_size not in (None, pixels.side):
         raise SettingError(
             "image_size",
-            f"image_size is {settings.image_size}, "
-            f"but {path} holds {pixels.side}×{pixels.side} images.",
+            f"image_size is {settings.image_size}, but {path} holds {pixels.side}×{pixels.side} "
+            "images.",
         )
     transpose = raw.turned if settings.transpose is None else settings.transpose
     return transforms.transpose(pixels) if transpose else pixels, pixel_range

@@ -42,7 +42,6 @@ def match(
 ) -> Raw:
     """`choice` is the `label_column` setting, which here may name an array."""
     holds = ", ".join(f"{name} ({' × '.join(map(str, a.shape))})" for name, a in arrays.items())
-    # A lone row of pixels is an image, though it has the shape of labels.
     labels = {
         n: found
         for n, a in arrays.items()

@@ -67,8 +67,8 @@ def span(images: Images, shares: Any) -> str:
         return f"is {percent(low)} for every class"
     worst, best = (images.classes[end(shares)] for end in (np.argmin, np.argmax))
     return (
-        f"runs from {percent(low, digits)} for {name(images, worst)} "
-        f"to {percent(high, digits)} for {name(images, best)}"
+        f"runs from {percent(low, digits)} for {name(images, worst)} to {percent(high, digits)} "
+        f"for {name(images, best)}"
     )
 
 

@@ -21,11 +21,7 @@ logging.getLogger("papermill").disabled = True  # its failures are reported here
 
 # A kernel that dies is noticed at once. A time limit would only fail a build that was paused.
 NEVER = 10**6
-OWN_ERRORS = "DigitlabError", "SettingError", "FitError", "ConvergenceError"
-
-
-class Unfit(Exception):
-    """The section cannot be fitted to these data, for the reason given."""
+OWN_ERRORS = "DigitlabError", "SettingError", "ConvergenceError"
 
 
 class Manager(AsyncKernelManager):
@@ -49,8 +45,8 @@ class Manager(AsyncKernelManager):
 
 def execute(
     job: Job, kernels: Kernels, failures: Path, advance: Callable[[float], None]
-) -> tuple[Any, tuple[dict[str, Stamp], set[str]]]:
-    """The executed notebook, and the files that it read and wrote.
+) -> tuple[Any, tuple[dict[str, Stamp], set[str]], str | None]:
+    """The executed notebook, the files that it read and wrote, and any reason why it is unfit.
 
     If it fails, what did run is saved in the folder `failures`.
     """
@@ -97,8 +93,10 @@ def execute(
 
     # The outputs decide, as papermill takes sys.exit(0) in a cell for success.
     notebook = _tidied(running[-1], job)
-    if (cause := _first_error(notebook, job) or cause) is None:
-        return notebook, used
+    raised = _first_error(notebook)
+    if cause is None and (raised is None or raised.ename == "FitError"):
+        return notebook, used, raised and raised.evalue.strip()
+    cause = _explained(raised, job) if raised else cause
     partial = failures / f"{job.key.replace('/', '-')}.ipynb"
     failures.mkdir(exist_ok=True)
     nbformat.write(notebook, partial)  # type: ignore[no-untyped-call]
@@ -107,19 +105,18 @@ def execute(
     )
 
 
-def _first_error(notebook: Any, job: Job) -> str | None:
+def _first_error(notebook: Any) -> Any:
     cells = (c for c in notebook.cells if "raises-exception" not in c.metadata.get("tags", []))
-    for output in (output for cell in cells for output in cell.get("outputs", [])):
-        if output.output_type == "error":
-            message = output.evalue.strip().partition("\n")[0][:400]
-            if output.ename not in OWN_ERRORS:
-                return f"{output.ename}: {message}"
-            given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it
-            message = f"{given.origin}: {message}" if given else str(message)
-            if output.ename == "FitError":
-                raise Unfit(output.evalue.strip())
-            return message
-    return None
+    outputs = (output for cell in cells for output in cell.get("outputs", []))
+    return next((output for output in outputs if output.output_type == "error"), None)
+
+
+def _explained(error: Any, job: Job) -> str:
+    message: str = error.evalue.strip().partition("\n")[0][:400]
+    if error.ename not in OWN_ERRORS:
+        return f"{error.ename}: {message}"
+    given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it
+    return f"{given.origin}: {message}" if given else message
 
 
 def _tidied(notebook: Any, job: Job) -> Any:

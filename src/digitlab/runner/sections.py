@@ -1,5 +1,6 @@
 """Runs stale sections side by side, longest first, and stops them all if one fails."""
 
+import json
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -7,7 +8,7 @@ from pathlib import Path
 from threading import Semaphore
 
 from digitlab.errors import DigitlabError
-from digitlab.runner.execute import Unfit, execute
+from digitlab.runner.execute import execute
 from digitlab.runner.kernels import Kernels
 from digitlab.runner.outputs import attach_images, files_of
 from digitlab.runner.plan import Job, Planner
@@ -31,10 +32,7 @@ def run_all(
         with turns, display.following(job.key) as advance:
             values = (v for key, v in job.choice.values.items() if key not in ("dataset", "labels"))
             named = named_files([job.section.code, *(v for v in values if isinstance(v, str))])
-            try:
-                notebook, (read, written) = execute(job, kernels, workspace.failed, advance)
-            except Unfit as cause:
-                return Finished.unfit(job.section.name, job.public_settings, str(cause))
+            notebook, (read, written), unfit = execute(job, kernels, workspace.failed, advance)
         read |= {name: seen for name, seen in named.items() if name not in written}
         read |= {path.as_posix(): stamp(path) for path in attach_images(job, notebook)}
         if planner.data_has_changed(job):
@@ -45,6 +43,9 @@ def run_all(
             for name, seen in sorted(read.items())
             if not planner.is_data(job, name)
         }
+        if unfit:
+            results = json.dumps({"settings": job.public_settings, "unfit": unfit}, indent=1)
+            return Finished({f"results/{job.section.name}.json": results.encode()}, reads)
         finished = Finished(files_of(job, notebook, display.warn), reads)
         then(job, finished)
         workspace.keep(job.fingerprint, finished)

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
 
 from platformdirs import user_cache_path
 
@@ -27,11 +26,6 @@ class Finished:
 
     files: dict[str, bytes]  # by path from the folder of its page
     reads: dict[str, str | None]  # the checksum of each file or folder of the project that it read
-
-    @classmethod
-    def unfit(cls, name: str, settings: dict[str, Any], cause: str) -> Self:
-        results = json.dumps({"settings": settings, "unfit": cause}, indent=1) + "\n"
-        return cls({f"results/{name}.json": results.encode()}, {})
 
 
 class Workspace:

@@ -7,26 +7,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from digitlab.arrays import Array
 from digitlab.data import shapes
-from digitlab.data.columns import Table, images_in, key_column, label_columns, labels_in
-from digitlab.data.files import is_picture, kind_of
+from digitlab.data.columns import images_in
+from digitlab.data.files import kind_of
 from digitlab.data.raw import Frame, Raw
-from digitlab.data.readers.arrays import read_mat, read_npy, read_npz
+from digitlab.data.readers.arrays import ARRAYS
 from digitlab.data.readers.folders import arrange
-from digitlab.data.readers.idx import read_idx
+from digitlab.data.readers.labelling import labelled_by, labels_of, with_labels_apart
 from digitlab.data.sources import IDX_NAME, idx_files, lists_pictures, locate, pictures_in
 from digitlab.errors import DigitlabError
 from digitlab.settings import Settings
 
-ARRAYS = {
-    "npz": ("NumPy .npz", read_npz),
-    "npy": ("NumPy .npy", read_npy),
-    "mat": ("MATLAB", read_mat),
-    "idx": ("IDX", lambda path: {path.name: read_idx(path)}),
-}
 EMNIST_SIZES = {697932, 116323, 112800, 18800, 124800, 20800}  # of its sets, where they are telling
 
 
@@ -60,20 +51,18 @@ def read(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
         else:
             names = [f"row {i}" for i in range(len(encoded))][: settings.max_rows]
             raw = replace(_pictures(path, encoded[: len(names)], names, frame), files=None)
-            raw = _labelled_by(raw, table, choice, needed)
+            raw = labelled_by(raw, table, choice, needed)
     elif lists_pictures(path):
         from digitlab.data.readers.lists import listed_pictures, picture_column
 
         table, files = listed_pictures(path)
         names = table.column(picture_column(table) or 0).tolist()[: settings.max_rows]
-        raw = _labelled_by(
-            _pictures(path, files[: len(names)], names, frame), table, choice, needed
-        )
+        raw = labelled_by(_pictures(path, files[: len(names)], names, frame), table, choice, needed)
     else:
         from digitlab.data.readers.text import read_text
 
         raw = images_in(*read_text(path, settings.skip_rows), choice, needed)
-    return raw if apart is None else _with_labels_apart(raw, apart, settings)
+    return raw if apart is None else with_labels_apart(raw, apart, settings)
 
 
 def _folder(
@@ -90,7 +79,7 @@ def _folder(
 
         table, n_found = read_list(apart), len(files)
         files = find_named(apart, table.column(picture_column(table) or 0).tolist(), files)
-        labels, source = _labels_of(table, settings.label_column, needed=True)
+        labels, source = labels_of(table, settings.label_column, needed=True)
         n_skipped, apart = n_skipped + n_found - len(set(files)), None
     else:
         files, labels, n_train = arrange(path, files, labelled and not apart)
@@ -105,64 +94,10 @@ def _folder(
         parts=("train", "test"),
         left_out=skipped,
     )
-    return raw if apart is None else _with_labels_apart(raw, apart, settings)
+    return raw if apart is None else with_labels_apart(raw, apart, settings)
 
 
 def _pictures(path: Path, sources: Sequence[Path | bytes], names: list[str], frame: Frame) -> Raw:
     from digitlab.data.readers.pictures import read_pictures
 
     return read_pictures(path, sources, names, frame)
-
-
-def _labels_of(table: Table, choice: str | None, needed: bool) -> tuple[Array | None, str]:
-    """Of a table that holds no pixels."""
-    everything = list(range(table.numbers.shape[1]))
-    alone = len(everything) == 1 and not (table.texts and is_picture(table.texts[0][0]))
-    label = everything if alone else label_columns(table, everything, choice, needed)
-    if needed and not label:
-        raise DigitlabError(f"{table.path}: no column holds labels. Set label_column or labels.")
-    return labels_in(table, label)
-
-
-def _labelled_by(raw: Raw, table: Table, choice: str | None, needed: bool) -> Raw:
-    labels, source = _labels_of(table, choice, needed)
-    return replace(raw, labels=labels, label_source=source)
-
-
-def _with_labels_apart(raw: Raw, path: Path, settings: Settings) -> Raw:
-    """They go with the images by a column of names or ids that both have, or else row by row."""
-    keys = None
-    if (kind := kind_of(path)) in ARRAYS:
-        found = [a for a in map(shapes.as_labels, ARRAYS[kind][1](path).values()) if a is not None]
-        labels = found[0] if len(found) == 1 else None
-    else:
-        from digitlab.data.readers.lists import read_list
-        from digitlab.data.readers.parquet import read_parquet
-
-        table = read_parquet(path)[0] if kind == "parquet" else read_list(path, len(raw.values))
-        labels, source = _labels_of(table, settings.label_column, needed=True)
-        keys = key_column(
-            table, [i for i in range(table.numbers.shape[1]) if table.describe(i) != source]
-        )
-    if labels is None or len(labels) != len(raw.values):
-        holds = "no one array of labels" if labels is None else f"{len(labels):,} labels"
-        raise DigitlabError(f"{path}: it holds {holds}, but there are {len(raw.values):,} images.")
-
-    if keys is not None and (own := raw.keys if raw.files is None else raw.files) is not None:
-        theirs, ours = ([_plain(key) for key in column] for column in (keys, own))
-        if sorted(theirs) == sorted(ours) and len(set(ours)) == len(ours):
-            labels = labels[np.argsort(theirs)][np.argsort(np.argsort(ours))]
-        elif raw.files is not None or theirs not in (
-            [str(i + first) for i in range(len(ours))] for first in (0, 1)
-        ):
-            raise DigitlabError(
-                f"{path}: its ids, such as {theirs[0]}, are not those of the images, such as "
-                f"{ours[0]}. Make them the same, or remove them to go row by row."
-            )
-    return replace(raw, labels=labels, label_source=path.name)
-
-
-def _plain(key: object) -> str:
-    """7, 7.0, 007 and scans/7.png are one id."""
-    text = Path(str(key)).stem if is_picture(key) else str(key).removesuffix(".0")
-    return str(int(text)) if text.isdecimal() else text

@@ -1,6 +1,7 @@
 """NumPy's and MATLAB's files, as arrays by name. Nothing is unpickled."""
 
 import zipfile
+from collections.abc import Callable
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
@@ -11,6 +12,7 @@ import numpy as np
 from digitlab.arrays import Array
 from digitlab.data.files import damage_reported, unpacked
 from digitlab.data.raw import MAX_BYTES, MAX_PIXELS
+from digitlab.data.readers.idx import read_idx
 from digitlab.errors import DigitlabError
 
 
@@ -76,3 +78,12 @@ def read_mat(path: Path) -> dict[str, Array]:
             return flattened(loadmat(stream, simplify_cells=True), "")
     except (ValueError, TypeError, MatReadError) as error:
         raise DigitlabError(f"{path}: this MATLAB file cannot be read ({error}).") from None
+
+
+# For each kind of file, its name and its reader.
+ARRAYS: dict[str, tuple[str, Callable[[Path], dict[str, Array]]]] = {
+    "npz": ("NumPy .npz", read_npz),
+    "npy": ("NumPy .npy", read_npy),
+    "mat": ("MATLAB", read_mat),
+    "idx": ("IDX", lambda path: {path.name: read_idx(path)}),
+}

@@ -35,18 +35,17 @@ def arrange(
     if len(recurring := [name for name, times in inner.items() if times > 1]) > 1:
         if labelled:
             raise DigitlabError(
-                f"{folder}: the classes could be its folders, such as "
-                f"{ways[0][0]}, or those within "
-                f"them, such as {min(recurring)}. Keep one level, under "
-                "train/ and test/ if you like."
+                f"{folder}: the classes could be its folders, such as {ways[0][0]}, or those "
+                f"within them, such as {min(recurring)}. Keep one level, under train/ and test/ "
+                "if you like."
             )
     elif all(ways):
         return files, np.array([way[0] for way in ways]), n_train
     if labelled:
         raise DigitlabError(
-            f"{folder}: {files[ways.index(())]} is not in a folder for its "
-            "class. Sort the pictures "
-            "into a folder for each class, or set labels to a table of file names and labels."
+            f"{folder}: {files[ways.index(())]} is not in a folder for its class. Sort the "
+            "pictures into a folder for each class, or set labels to a table of file names and "
+            "labels."
         )
     return files, None, n_train
 

@@ -1,0 +1,108 @@
+"""A report's saved models, as long as they still match its settings and its data."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from digitlab.checksums import checksum
+from digitlab.data.reader import read_dataset
+from digitlab.data.sources import data_digest
+from digitlab.errors import DigitlabError
+from digitlab.runner.folder import Folder, Record
+from digitlab.runner.workspace import private_note
+from digitlab.saved import SavedModel
+from digitlab.settings import READING, Settings
+
+
+def current_model(
+    folder: Folder, name: str | None, with_probabilities: bool
+) -> tuple[str, SavedModel, str]:
+    """The one of that name or else the best, between its name and that of its data.
+
+    Checksums take the place of a lock, so nothing is written.
+    """
+    folder.read_ledger()
+    if not folder.ledger.records:
+        raise DigitlabError(
+            f"{folder.root}: no report here. Run `digitlab build`, or set --reports."
+        )
+    name = name or _most_accurate(folder, with_probabilities)
+    models = {
+        Path(path).stem: (section, record)
+        for section, record in folder.ledger.records.items()
+        for path in record.files
+        if path.startswith("models/")
+    }
+    if name not in models:
+        raise DigitlabError(
+            f"{folder.root}: the last build has no model {name!r}. It has: "
+            f"{', '.join(sorted(models)) or 'none'}."
+        )
+    (section, record), path = models[name], folder.root / f"models/{name}.npz"
+    contents = []
+    for part in f"models/{name}.npz", f"results/{section}.json":
+        contents.append(
+            (folder.root / part).read_bytes() if (folder.root / part).is_file() else b""
+        )
+        if not record.current or checksum(contents[-1]) != record.files[part]:
+            raise DigitlabError(
+                f"{path}: this model is out of date or damaged. Run `digitlab build`."
+            )
+
+    results = json.loads(contents[1])
+    trained_on = results.get("data", {}).get("name", "the section's own data")
+    if _data_has_changed(folder.root, record, results):
+        raise DigitlabError(
+            f"the {name} model was trained on {trained_on}, and those data have changed since. "
+            f"Run `digitlab build`. To use the old model all the same, give --model {path}"
+        )
+    return name, SavedModel.read(path, contents[0]), trained_on
+
+
+def _most_accurate(folder: Folder, with_probabilities: bool) -> str:
+    """By the held-out accuracy on the summary."""
+    ranked = []
+    for section, record in folder.ledger.records.items():
+        if record.current and record.k is None:
+            with suppress(OSError, ValueError):
+                results = json.loads((folder.root / f"results/{section}.json").read_bytes())
+                ranked += [
+                    (entry["accuracy"], entry["model"])
+                    for entry in results.get("classifiers", [])
+                    if not with_probabilities
+                    or entry.get("probabilities", entry["model"] == "multinomial")
+                ]
+    if not ranked:
+        kind = "model that gives probabilities" if with_probabilities else "model"
+        raise DigitlabError(
+            f"{folder.root}: it has no {kind}, or all are out of date. Run `digitlab build`."
+        )
+    return str(max(ranked)[1])
+
+
+def _data_has_changed(reports: Path, record: Record, results: dict[str, Any]) -> bool:
+    """False if the data are not here to compare, as in a report that was shared."""
+    if results["settings"].get("dataset", "mnist") == "mnist" or "data" not in results:
+        return False
+    path = Path(results["settings"]["dataset"])
+    with suppress(OSError):
+        noted = Path(os.fsdecode(private_note(str(reports.resolve()), record.data).read_bytes()))
+        path = noted if noted.exists() else path
+    if not path.exists():
+        return False
+    keys = set(READING) & results["settings"].keys()
+    if (labels := results["settings"].get("labels")) and not Path(labels).exists():
+        return False
+    with suppress(DigitlabError):
+        settings = Settings.pick(
+            {key: results["settings"][key] for key in keys} | {"dataset": str(path)}
+        )
+        # Other bytes may hold the same images.
+        same_bytes = data_digest(settings) == record.data
+        return (
+            not same_bytes
+            and read_dataset(settings).reading.checksum != results["data"]["checksum"]
+        )
+    return True
