@@ -55,7 +55,8 @@ class Pixels(NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> Any:
         part = self.stored[key]
         if part.ndim == 2:
-            return Pixels(np.ascontiguousarray(part), self.scale)
+            by_row = part.strides[1] == part.itemsize  # as a slice is, which then needs no copy
+            return Pixels(part if by_row else np.ascontiguousarray(part), self.scale)
         return np.divide(part, self.scale, dtype=float)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

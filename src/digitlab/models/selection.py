@@ -115,11 +115,12 @@ def kept_by_class(
     It starts from the fit that `model` has made of these rows, and so seldom needs them again.
     """
     x, is_class = checked(model, X), np.asarray(y)[:, None] == model.classes_
-    products = cache(lambda: cross_products(x, signs(is_class), model.n_jobs))
-    kept = pd.DataFrame(False, classes, range(x.shape[1]))
-    for label in classes:
-        path = eliminate(
-            model.solution_, model.position(label), lambda c: least_squares(products(), c)
-        )
-        kept.loc[label] = np.isin(kept.columns, path.kept(alpha))
-    return kept
+    products = cache(lambda: cross_products(x, signs(is_class), 1))
+
+    def is_kept(target: int) -> Array:
+        path = eliminate(model.solution_, target, lambda c: least_squares(products(), c))
+        return np.isin(np.arange(x.shape[1]), path.kept(alpha))
+
+    # Over few columns the steps are too small for threads to gain.
+    with threads(model.n_jobs if model.rank_ > 1000 else 1, x) as share:
+        return pd.DataFrame(list(share(is_kept, map(model.position, classes))), classes)
