@@ -10,6 +10,7 @@ import shutil
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from conftest import HOSTILE_FILE, HOSTILE_NAMES
@@ -300,12 +301,8 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     ]
     table = page.locator("a[href$='by_class.csv']")
     assert table.get_attribute("href") == "downloads/binary_ols-digit-8-by_class.csv"
-    assert not re.search(
-        r"\.0,",
-        (project.reports / "digit-8" / table.get_attribute("href"))
-        .read_text()
-        .replace("100.0,", ""),
-    )
+    counts = pd.read_csv(project.reports / "digit-8" / table.get_attribute("href"), dtype=str)
+    assert counts[["TN", "FP", "FN", "TP"]].dropna().stack().str.isdecimal().all()
     n_kept = json.loads((project.reports / "digit-8/results/backward_selection.json").read_text())[
         "n_kept"
     ]
