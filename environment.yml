@@ -11,6 +11,7 @@ dependencies:
   - ipykernel>=7.1
   - ipython>=9
   - jinja2>=3.1
+  - joblib>=1.5
   - jupyter_client>=8.6
   - markupsafe>=3
   - matplotlib-base>=3.10

@@ -60,15 +60,17 @@ def test_small_pictures_are_taken_as_they_are_from_folders_lists_and_parquet(
     assert sorted(rows[: len(data.official_split()[0])]) == list(range(80))
     assert "leaving out 2 hidden or other files" in str(data)
 
-    pd.DataFrame({"id": range(120), "name": [f"{i}.png" for i in range(120)], "answer": y}).to_csv(
-        tmp_path / "a.csv", index=False
-    )
+    table = pd.DataFrame({"id": range(120), "name": [f"{i}.png" for i in range(120)], "answer": y})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    table.to_parquet(tmp_path / "names.parquet")
     cells = [{"bytes": encoded(picture), "path": None} for picture in pictures]
     pd.DataFrame({"image": cells, "label": y}).to_parquet(tmp_path / "a.parquet")
     for data in (
         load_images(tmp_path / "a.csv"),
         load_images(folder, labels=tmp_path / "a.csv"),
         load_images(tmp_path / "a.parquet"),
+        load_images(tmp_path / "names.parquet"),
+        load_images(folder, labels=tmp_path / "names.parquet"),
     ):
         assert_array_equal(data.X, mnist.X[:120])
         assert_array_equal(data.y, y)

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
+from scipy.sparse import csc_array
 from sklearn.datasets import load_digits
 
 from digitlab import load_images
@@ -74,6 +75,10 @@ def by_place(frame, heading):
     return named(frame, "label", [heading.format(*place) for place in np.ndindex(28, 28)])
 
 
+def packed(frame, join):
+    return frame[["label"]].assign(pixels=list(map(join, frame.to_numpy(str)[:, 1:])))
+
+
 FROM_1 = [f"pixel{i}" for i in range(1, 785)]
 FORMS = {
     "kaggle": text,
@@ -118,6 +123,9 @@ FORMS = {
     'labels as "3"': lambda f: text(f.astype({"label": str}), quoting=csv.QUOTE_NONNUMERIC),
     "0..1 to three decimals": lambda f: text(scaled(f, 0, 1), float_format="%.3f"),
     "-1..1, spaces": lambda f: text(scaled(f, -1, 1), sep=" ", header=False).replace("\n", " \n"),
+    "pixels in one cell": lambda f: text(packed(f, " ".join).assign(Usage="Training, all")),
+    "pixels in one cell, no header": lambda f: text(packed(f, " ".join), header=False),
+    "a list in one cell": lambda f: text(last(packed(f, lambda row: list(map(int, row))))),
     "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
 }
 
@@ -308,6 +316,7 @@ ARRAYS = {
         "train_a": x[:60],
         "train_b": y[:60, None],
     },
+    "no names": lambda x, y: {"arr_0": x[:60], "arr_1": x[60:], "arr_2": y[:60], "arr_3": y[60:]},
     "in columns": lambda x, y: {"data": x.reshape(N, -1).T / 255, "label": y[None]},
     "last axis": lambda x, y: {"data": np.moveaxis(x, 0, 2), "answers": y},
     "one-hot": lambda x, y: {"X": x, "T": np.eye(10)[y]},
@@ -323,6 +332,31 @@ def test_arrays_are_matched_by_shape(tmp_path, mnist, is_clean, form):
     savemat(tmp_path / "a.mat", arrays)
     is_clean(read(tmp_path / "a.npz"))
     is_clean(read(tmp_path / "a.mat"))
+
+
+def test_matlabs_sparse_and_cell_arrays(tmp_path, mnist, is_clean):
+    x, y, cells = mnist.X.stored[:N], mnist.y[:N], np.empty(N, object)
+    cells[:] = list(x.reshape(N, 28, 28))
+    for images in csc_array(x.astype(float)), cells:
+        savemat(tmp_path / "a.mat", {"fea": images, "gnd": y.astype(str).astype(object)})
+        is_clean(read(tmp_path / "a.mat"))
+
+
+def test_an_array_for_each_class(tmp_path, mnist):
+    parts = {"train": mnist[:200], "test": mnist[200:300]}
+    arrays = {f"{n}{c}": p.X.stored[p.y == c] for c in range(10) for n, p in parts.items()}
+    savemat(tmp_path / "a.mat", arrays)
+    for got, part in zip(read(tmp_path / "a.mat").official_split(), parts.values(), strict=True):
+        assert_array_equal(got.X, part.X[np.argsort(part.y, kind="stable")])
+        assert_array_equal(got.y, np.sort(part.y))
+
+
+def test_a_square_number_of_images_in_columns_is_shown_by_the_labels_or_the_model(tmp_path, mnist):
+    np.save(path := tmp_path / "x.npy", mnist.X.stored[:100].T)
+    pd.Series(mnist.y[:100], name="digit").to_csv(tmp_path / "y.csv", index=False)
+    assert_array_equal(read(path, labels=tmp_path / "y.csv").X, mnist.X[:100])
+    raw = read_raw(path, Settings(), Frame(side=28), labelled=False)
+    assert_array_equal(raw.values, mnist.X.stored[:100])
 
 
 def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):

@@ -83,7 +83,7 @@ FILES = {
         "suite,sample,code,value,label\n" + "1,1,9,16,a\n1,2,16,0,b\n" * 9,
         "does not show",
     ),
-    "within.csv": ("label,pixels\n" + "1,0 0 255 0\n" * 9, "pixels by spaces"),
+    "within.csv": ("label,pixels\n" + "1,0 0 255 0\n" * 70 + "0,9 0 0\n", "line 72: 4 cells"),
     "header.csv": (HEADER, "no images"),
     "empty.csv": ("", "no rows"),
     "prose.csv": ("Not found\n", "not a table"),

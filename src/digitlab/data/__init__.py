@@ -1,1 +1,1 @@
-"""Images in: readers, splits, deskewing, pooling and the bundled MNIST."""
+"""Images in: readers, the preparing of pictures, splits and the bundled MNIST."""

@@ -43,7 +43,7 @@ class Table:
         return f"column {i + 1}" + (f" ({heading})" if heading else "")
 
 
-def label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
+def _label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
     """The label's column, or several if it is one-hot. `choice` is the `label_column` setting.
 
     Where no heading says, it is the only one of the `others` that does not just number the rows.
@@ -68,7 +68,7 @@ def label_columns(table: Table, others: list[int], choice: str | None, needed: b
     return []
 
 
-def labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
+def _labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
     """The labels in those columns, and a description of them."""
     if len(label) < 2:
         return (table.column(label[0]), table.describe(label[0])) if label else (None, "")
@@ -78,6 +78,16 @@ def labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
     return np.array(classes)[position] if classes else position, source
 
 
+def labels_of(table: Table, choice: str | None, needed: bool) -> tuple[Array | None, str]:
+    """Of a table that holds no pixels."""
+    everything = list(range(table.numbers.shape[1]))
+    alone = len(everything) == 1 and not (table.texts and is_picture(table.texts[0][0]))
+    label = everything if alone else _label_columns(table, everything, choice, needed)
+    if needed and not label:
+        raise DigitlabError(f"{table.path}: no column holds labels. Set label_column or labels.")
+    return _labels_in(table, label)
+
+
 def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Raw:
     """Of a table with one image to a row."""
     everything = list(range(table.numbers.shape[1]))
@@ -85,7 +95,7 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
     words = {i for i, cells in table.texts.items() if np.mean(not_numbers(cells[:200])) > 0.5}
     pixels = [i for i in _headed_alike(table.names) or everything if i not in words]
     extras = sorted(set(everything) - set(pixels))
-    label = label_columns(table, extras, choice, labelled)
+    label = _label_columns(table, extras, choice, labelled)
     pixels = [i for i in pixels if not table.names or table.names[i] not in LABEL_NAMES]
 
     # What is left has no headings to tell it apart, so only its values can.
@@ -127,7 +137,7 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
     order = _in_reading_order(table.names, pixels) if table.names else pixels
     values = table.numbers.take(order, axis=1)
     raw = Raw(
-        form, values, *labels_in(table, label), lines=table.lines, left_out=left_out, keys=keys
+        form, values, *_labels_in(table, label), lines=table.lines, left_out=left_out, keys=keys
     )
     for i in sorted(table.texts.keys() & set(pixels)):
         row = int(not_numbers(table.texts[i]).argmax())

@@ -91,12 +91,8 @@ def _inverted_share(shades: Array, values: Array) -> float:
     lowest, border, highest = np.median(shades, axis=0)
     if values.shape[1] < 64 or border - lowest > 0.1 * (highest - lowest):  # no background to go by
         return 0.0
-    share = (
-        float(np.mean(shades[:, 1] - lowest > 0.75 * (highest - lowest)))
-        if highest > lowest
-        else 0.0
-    )
-    return share if share > 0.01 else 0.0
+    share = float(np.mean(shades[:, 1] - lowest > 0.75 * (highest - lowest)))
+    return share if share > 0.01 and highest > lowest else 0.0
 
 
 def is_light_on_dark(values: Array) -> bool:

@@ -29,10 +29,8 @@ def _ink(grey: Array) -> Array:
         grey, smooth = 255 - grey, 255 - smooth
     # Closing wipes out whatever is narrower than its window, and leaves the paper and its shadows.
     window = max(grey.shape) // 5 * 2 + 1
-    around = np.pad(smooth, window // 2, mode="edge")
-    paper = ndimage.grey_closing(around, window)[window // 2 :, window // 2 :][
-        : len(grey), : grey.shape[1]
-    ]
+    closed = ndimage.grey_closing(np.pad(smooth, half := window // 2, mode="edge"), window)
+    paper = closed[half : half + len(grey), half : half + grey.shape[1]]
     ink = 1 - grey / np.maximum(paper, 1)
     return np.asarray(ink - max(np.quantile(ink, 0.25), 0), np.float32)
 

@@ -26,16 +26,14 @@ def read_dataset(settings: Settings) -> Source:
     labels = checked_labels(path, raw)
     require_classes(path, raw, labels)
     pixels, pixel_range = to_images(path, raw, settings)
-    checksum = hashlib.sha256(pixels.stored.data)
+    checksum, n_train = hashlib.sha256(pixels.stored.data), raw.n_official_train
     checksum.update(labels.astype("<i8" if labels.dtype.kind == "i" else "<U60").tobytes())
     reading = Reading(
         name=path.resolve().name if settings.dataset != "mnist" else "MNIST",
         form=raw.form,
         label_source=raw.label_source,
         pixel_range=describe(pixel_range),
-        n_official_train=raw.n_official_train
-        if (raw.n_official_train or 0) < len(labels)
-        else None,
+        n_official_train=n_train if n_train and n_train < len(labels) else None,
         checksum=checksum.hexdigest(),
         left_out=list(raw.left_out),
         look=look_of(pixels).tolist(),
@@ -60,13 +58,13 @@ def read_raw(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Ra
         raw, values=raw.values[first], labels=None if raw.labels is None else raw.labels[first]
     )
     if settings.prepare and not raw.prepared:
+        from digitlab.data.batches import each
         from digitlab.data.preparation import prepare  # only this needs SciPy
 
         low, span = float(raw.values.min()), float(np.ptp(raw.values.astype(np.float32))) or 1
         squares = raw.values.reshape(len(raw.values), Pixels(raw.values).side, -1)
-        values = np.array(
-            [prepare((square - low) * (255 / span), frame).ravel() for square in squares]
-        )
+        prepared = each(lambda square: prepare((square - low) * (255 / span), frame), squares)
+        values = np.reshape(prepared, (len(squares), -1))
         return replace(raw, form=f"{raw.form}, prepared", values=values, prepared=True)
     return raw
 
@@ -89,15 +87,13 @@ def to_images(
 def _ink_extent(x: Pixels) -> int:
     """The side of the box that the typical image's ink fits: 20 for MNIST."""
     lit = x.stored[:: max(1, len(x) // 1000)].reshape(-1, x.side, x.side) > 0
-    return max(
-        2, int(np.median(np.maximum(lit.any(axis=1).sum(axis=1), lit.any(axis=2).sum(axis=1))))
-    )
+    width, height = (lit.any(axis=axis).sum(axis=1) for axis in (1, 2))
+    return max(2, int(np.median(np.maximum(width, height))))
 
 
 def _are_distinct_mnist_rows(x: Pixels, labels: Array) -> bool:
     """With their own labels, as those of Kaggle's train.csv are."""
     mnist = read_dataset(Settings())
     known = set(zip(map(bytes, mnist.pixels.stored), mnist.labels.tolist(), strict=True))
-    return len(known.intersection(zip(map(bytes, x.stored), labels.tolist(), strict=True))) == len(
-        x
-    )
+    rows = set(zip(map(bytes, x.stored), labels.tolist(), strict=True))
+    return len(rows) == len(x) and rows <= known

@@ -42,65 +42,45 @@ def match(
 ) -> Raw:
     """`choice` is the `label_column` setting, which here may name an array."""
     holds = ", ".join(f"{name} ({' × '.join(map(str, a.shape))})" for name, a in arrays.items())
-    labels = {
-        n: found
-        for n, a in arrays.items()
-        if len(arrays) > 1 and (found := as_labels(a)) is not None
-    }
+    first, *others = arrays.values() or [np.empty(0)]
+    if not others and (raw := _alone(path, form, first, choice, labelled)):
+        return raw
+    arrays = _joined_by_class(arrays) or arrays
+    found = {name: as_labels(array) for name, array in arrays.items() if len(arrays) > 1}
+    labels = {name: values for name, values in found.items() if values is not None}
     shaped = {name: views for name, array in arrays.items() if (views := as_images(array))}
     # One image, or very few pixels, may pass for labels too.
-    images = {n: views for n, views in shaped.items() if n not in labels} or {
-        n: views for n, views in shaped.items() if not _is_called(n, LABEL_NAMES)
-    }
-    only, *others = arrays.values() or [np.empty(0)]
-    is_square = only.ndim == 2 and len(only) == only.shape[1] <= MAX_SIDE
-    if not others and not labelled and (is_square or not images) and (one := as_images(only[None])):
-        return Raw(form, one[0], None, "")
-    if (
-        not others
-        and only.ndim == 2
-        and only.dtype.kind in "iuf"
-        and not is_image_width(only.shape[1])
-        and (not images or is_image_width(only.shape[1] - 1))
-    ):
-        return images_in(Table(path, only), form, choice, labelled)
-    if not images:
+    names = [name for name in shaped if name not in labels]
+    names = names or [name for name in shaped if not _is_called(name, LABEL_NAMES)]
+    if not names:
         raise DigitlabError(
             f"{path}: it holds {holds or 'no arrays'}, but images must be grey and square, "
             f"from 2×2 to {MAX_SIDE}×{MAX_SIDE}."
         )
-    parts = [part_of(name) for name in images]
-    if len(images) > 1 and (None in parts or len(set(parts)) < len(parts)):
-        raise DigitlabError(
-            f"{path}: {' and '.join(images)} could each be the images. Keep one, or put train and "
-            "test in their names."
-        )
 
-    names, values, sources = sorted(images, key=lambda name: part_of(name) or 0), [], []
+    names, values, sources = _in_order(path, {name: arrays[name] for name in names}), [], []
     for name in names:
-        sizes = [len(view) for view in images[name]]
-        fitting = [
-            n
-            for n in labels
-            if len(labels[n]) in sizes
-            and n != name
-            and (len(names) == 1 or part_of(n) in (part_of(name), None))
-        ]
-        named = [n for n in fitting if _is_called(n, {choice.lower()} if choice else LABEL_NAMES)]
-        fitting = named if named or choice else fitting
-        if len(fitting) == 1:
-            sources.append(fitting[0])
-        elif labelled:
-            fault = f"the labels of {name} could be {' or '.join(fitting)}. Set label_column to one"
-            if not fitting:
-                fault = f"no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
-                fault += "If they are in another file, set labels to it"
-            raise DigitlabError(f"{path}: {fault}.")
+        sizes = [len(view) for view in shaped[name]]
         if form == "MATLAB" and len(sizes) > len(set(sizes)):
             raise DigitlabError(
                 f"{path}: the images could lie along either axis of {name}. Add or remove one."
             )
-        values.append(images[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
+        fitting = [n for n in labels if n != name and len(labels[n]) in sizes]
+        fitting = [n for n in fitting if not names[1:] or part_of(n) in (part_of(name), None)]
+        named = [n for n in fitting if _is_called(n, {choice.lower()} if choice else LABEL_NAMES)]
+        fitting = named if named or choice else fitting
+        if labelled and not fitting:
+            raise DigitlabError(
+                f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
+                "If they are in another file, set labels to it."
+            )
+        if labelled and fitting[1:]:
+            raise DigitlabError(
+                f"{path}: the labels of {name} could be {' or '.join(fitting)}. "
+                "Set label_column to one."
+            )
+        sources += [] if fitting[1:] else fitting
+        values.append(shaped[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
     if len({part.shape[1] for part in values}) > 1:
         raise DigitlabError(f"{path}: the images of {' and '.join(names)} differ in size.")
     check_size(path, sum(map(len, values)), values[0].shape[1])
@@ -112,6 +92,49 @@ def match(
         sum(map(len, values[:-1])) or None,  # any validation images count as training images
         (names[0], names[-1]),
         left_out=[name for name in arrays if name not in (*names, *sources)],
+    )
+
+
+def _alone(path: Path, form: str, array: Array, choice: str | None, labelled: bool) -> Raw | None:
+    """A file's only array, if it is a single image or a table with a column of labels."""
+    views = as_images(array)
+    is_square = array.ndim == 2 and len(array) == array.shape[1] <= MAX_SIDE
+    if not labelled and (is_square or not views) and (one := as_images(array[None])):
+        return Raw(form, one[0], None, "")
+    if array.ndim != 2 or array.dtype.kind not in "iuf" or is_image_width(array.shape[1]):
+        return None
+    is_table = not views or is_image_width(array.shape[1] - 1)
+    return images_in(Table(path, array), form, choice, labelled) if is_table else None
+
+
+def _joined_by_class(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """As images and labels, if there is just an array for each class: train0, test0, digit7."""
+    parts: dict[str, dict[int, Array]] = {}
+    for name, array in arrays.items():
+        named = re.fullmatch(r"(train|test|digit|class)_?(\d+)", name, re.IGNORECASE)
+        if not named or as_labels(array) is not None or not (views := as_images(array)):
+            return {}
+        parts.setdefault(named[1], {})[int(named[2])] = views[0]
+    if len({images.shape[1] for part in parts.values() for images in part.values()}) > 1:
+        return {}
+    joined = {}
+    for name, part in parts.items():
+        joined[f"the {name} arrays"] = np.concatenate(list(part.values()))
+        joined[f"the {name} arrays' names"] = np.repeat(list(part), list(map(len, part.values())))
+    return joined
+
+
+def _in_order(path: Path, images: Mapping[str, Array]) -> list[str]:
+    """Training images first: by their names or, of two with unknown names, the larger array."""
+    parts = {name: part_of(name) for name in images}
+    if len(images) == 1 or len(set(parts.values()) - {None}) == len(images):
+        return sorted(images, key=lambda name: parts[name] or 0)
+    sizes = {name: array.size for name, array in images.items()}
+    if set(parts.values()) == {None} and len(set(sizes.values())) == len(images) == 2:
+        return sorted(images, key=lambda name: -sizes[name])
+    raise DigitlabError(
+        f"{path}: {' and '.join(images)} could each be the images. Keep one, or put train and "
+        "test in their names."
     )
 
 

@@ -84,14 +84,17 @@ def pictures_in(folder: Path) -> tuple[list[Path], int]:
 
 
 def _numbered(path: Path) -> list[str]:
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts] + [
-        str(path)
-    ]
+    padded = (re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts)
+    return [*padded, str(path)]
 
 
 def lists_pictures(path: Path) -> bool:
-    """Is it a narrow text table, with the names of picture files?"""
-    lines = first_bytes(path).decode(errors="replace").splitlines()[:9]
+    """Is it a table with the names of picture files, and no images of its own?"""
+    if (kind := kind_of(path)) == "parquet":
+        from digitlab.data.readers.parquet import first_plain_row
+
+        return any(map(is_picture, first_plain_row(path)))
+    lines = first_bytes(path).decode(errors="replace").splitlines()[:9] if kind == "text" else []
     narrow = all(len(re.findall("[,;\t]", line)) < 16 and line.count(" ") < 40 for line in lines)
     return narrow and bool(re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
 
@@ -101,12 +104,12 @@ def files_of(settings: Settings) -> list[Path]:
     labels = [locate(settings.labels, "labels")] if settings.labels else []
     if path.is_dir():
         return (idx_files(path) or pictures_in(path)[0]) + labels
-    if IDX_NAME.fullmatch(path.name) or (kind := kind_of(path)) == "idx":
+    if IDX_NAME.fullmatch(path.name) or kind_of(path) == "idx":
         return idx_files(path) + labels
-    if kind == "text" and lists_pictures(path):
+    if lists_pictures(path):
         from digitlab.data.readers.lists import listed_pictures
 
-        return [path, *listed_pictures(path)[1]]
+        return [path, *listed_pictures(path)[2], *labels]
     return [path, *labels]
 
 

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
@@ -11,7 +12,7 @@ import numpy as np
 
 from digitlab.arrays import Array
 from digitlab.data.files import damage_reported, unpacked
-from digitlab.data.raw import MAX_BYTES, MAX_PIXELS
+from digitlab.data.raw import MAX_BYTES, MAX_PIXELS, check_size
 from digitlab.data.readers.idx import read_idx
 from digitlab.errors import DigitlabError
 
@@ -61,16 +62,20 @@ def read_mat(path: Path) -> dict[str, Array]:
     """The arrays within a struct are named like train.images."""
     from scipy.io import loadmat
     from scipy.io.matlab import MatReadError
+    from scipy.sparse import issparse
 
     def flattened(struct: dict[str, Any], prefix: str) -> dict[str, Array]:
         arrays: dict[str, Array] = {}
         for name, value in struct.items():
             if isinstance(value, dict):
                 arrays |= flattened(value, f"{prefix}{name}.")
+            elif issparse(value):
+                check_size(f"{path}, {name}", *sorted(value.shape, reverse=True))
+                arrays[prefix + name] = value.toarray()
             elif isinstance(value, np.ndarray) and not name.startswith("__"):
-                is_text = value.dtype == object and all(isinstance(v, str) for v in value.flat)
-                if is_text or value.dtype != object:
-                    arrays[prefix + name] = value.astype(str) if is_text else value
+                with suppress(ValueError):  # a cell array is of use if its cells are alike
+                    array = np.array(list(value.flat)) if value.dtype == object else value
+                    arrays |= {} if array.dtype == object else {prefix + name: array}
         return arrays
 
     try:

@@ -1,46 +1,43 @@
-"""Narrow text tables: labels, with or without the names of picture files."""
+"""Narrow tables: labels, with or without the names of picture files."""
 
 import csv
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from digitlab.data.columns import Table
-from digitlab.data.files import PICTURE, is_picture, unpacked
+from digitlab.data.files import PICTURE, is_picture, kind_of, unpacked
 from digitlab.data.labels import NUMBER
+from digitlab.data.readers.parquet import read_parquet
 from digitlab.data.readers.text import to_block
 from digitlab.data.sources import pictures_in
 from digitlab.errors import DigitlabError
 
 
-def read_list(path: Path, n_rows: int | None = None) -> Table:
-    """Its first line is a header if it lacks a picture's name, or is one more than `n_rows`."""
+def read_list(path: Path, counts: Collection[int] = ()) -> Table:
+    """Its first line is a header if it lacks a picture's name, or is one more than a count."""
+    if kind_of(path) == "parquet":
+        return read_parquet(path)[0]
     with unpacked(path) as stream:
-        lines = [
-            line
-            for line in stream.read().decode("utf-8-sig", "replace").splitlines()
-            if line.strip(" ,;\t")
-        ]
+        text = stream.read().decode("utf-8-sig", "replace")
+    lines = [line for line in text.splitlines() if line.strip(" ,;\t")]
     separator = next((mark for mark in "\t;," if mark in "".join(lines[-1:])), None)
     try:
-        rows = (
-            list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-            if separator
-            else list(map(_spaced, lines))
-        )
+        reader = csv.reader(lines, delimiter=separator or ",", skipinitialspace=True)
+        rows = list(reader if separator else map(_spaced, lines))
     except csv.Error as error:
         raise DigitlabError(f"{path}: this is not a table ({error}).") from None
-    if len(lines) == 1 and len(cells := lines[0].split(separator)) == n_rows:  # all on one line
+    if len(lines) == 1 and len(cells := lines[0].split(separator)) in counts:  # all on one line
         rows = [[cell] for cell in cells]
     named = [i for i, row in enumerate(rows) if any(map(is_picture, row))]
     if named:  # any title above the header goes
         rows, has_header = rows[max(named[0] - 1, 0) :], named[0] > 0
     else:
         # A number is no heading, unless it is the 0 that pandas writes.
-        has_header = len(rows) - 1 == n_rows and (
-            rows[0][-1] == "0" or not NUMBER.fullmatch(rows[0][-1])
-        )
+        one_more = len(rows) - 1 in counts
+        has_header = one_more and (rows[0][-1] == "0" or not NUMBER.fullmatch(rows[0][-1]))
     if not rows or len(set(map(len, rows))) > 1:
         raise DigitlabError(f"{path}: it has no rows, or its rows differ in their number of cells.")
     frame = pd.DataFrame(rows[has_header:])
@@ -56,35 +53,30 @@ def _spaced(line: str) -> list[str]:
     return [found["name"], found["label"]] if found else [line.strip()]
 
 
-def picture_column(table: Table) -> int | None:
-    return next((i for i, cells in table.texts.items() if is_picture(cells[0])), None)
+def listed_pictures(
+    path: Path, among: list[Path] | None = None
+) -> tuple[Table, list[str], list[Path]]:
+    """The table, the names in it, and their files.
 
-
-def listed_pictures(path: Path) -> tuple[Table, list[Path]]:
-    """Each name is a path from the table's folder, or the name of one file below it."""
-    if (column := picture_column(table := read_list(path))) is None:
+    A name is a path from the table's folder. Or it ends the path of one picture below that folder,
+    or `among` those that are given.
+    """
+    table = read_list(path)
+    names = next((cells.tolist() for cells in table.texts.values() if is_picture(cells[0])), None)
+    if names is None:
         raise DigitlabError(f"{path}: no column holds the names of picture files.")
-    files = [path.parent / name.replace("\\", "/") for name in table.texts[column]]
-    if not all(file.is_file() for file in files):
-        files = find_named(path, table.texts[column].tolist(), pictures_in(path.parent)[0])
-    return table, files
+    ends = [Path(name.replace("\\", "/")) for name in names]
+    if among is None and all((path.parent / end).is_file() for end in ends):
+        return table, names, [path.parent / end for end in ends]
 
-
-def find_named(path: Path, names: list[str], pictures: list[Path]) -> list[Path]:
-    """The picture whose path ends in each name."""
     by_name: dict[str, list[Path]] = {}
-    for picture in pictures:
+    for picture in among or pictures_in(path.parent)[0]:
         by_name.setdefault(picture.name, []).append(picture)
-    found = []
-    for name in names:
-        parts = Path(name.replace("\\", "/")).parts
-        fitting = [
-            p
-            for p in by_name.get(parts[-1] if parts else "", [])
-            if p.parts[-len(parts) :] == parts
-        ]
+    files = []
+    for name, end in zip(names, ends, strict=True):
+        fitting = [p for p in by_name.get(end.name, []) if p.parts[-len(end.parts) :] == end.parts]
         if len(fitting) != 1:
             fault = f"could be {fitting[0]} or {fitting[1]}" if fitting else "is not there"
             raise DigitlabError(f"{path}: it lists the picture {name!r}, which {fault}.")
-        found += fitting
-    return found
+        files += fitting
+    return table, names, files

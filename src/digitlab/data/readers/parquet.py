@@ -1,20 +1,33 @@
 """Parquet tables: of pixels, of lists of pixels, or of encoded pictures as on Hugging Face."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow
 from pyarrow import parquet
 
 from digitlab.data.columns import Table
 from digitlab.data.raw import check_size
-from digitlab.data.readers.text import to_block
 from digitlab.errors import DigitlabError
+
+
+def first_plain_row(path: Path) -> list[object]:
+    """Of a narrow table of numbers and text alone. `read_parquet` reports any damage."""
+    with suppress(pyarrow.ArrowException, OSError, StopIteration), path.open("rb") as stream:
+        file = parquet.ParquetFile(stream)
+        kinds = file.schema_arrow.types
+        if len(kinds) <= 16 and not any(kind.num_fields or "binary" in str(kind) for kind in kinds):
+            return [column[0].as_py() for column in next(file.iter_batches(1)).columns]
+    return []
 
 
 def read_parquet(path: Path) -> tuple[Table, list[bytes] | None]:
     """The table and, if it has a column of them, the pictures."""
+    import pandas as pd  # which a build that has nothing to run must not wait for
+
+    from digitlab.data.readers.text import to_block
+
     try:
         with path.open("rb") as stream:
             file = parquet.ParquetFile(stream)

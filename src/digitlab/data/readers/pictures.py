@@ -2,30 +2,28 @@
 
 import base64
 import io
-import sys
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps, ImageStat
-from rich.console import Console
-from rich.progress import track
 
-from digitlab.arrays import Array, row_blocks
-from digitlab.cores import available_cores
+from digitlab.arrays import Array
+from digitlab.data.batches import each
 from digitlab.data.intensity import is_light_on_dark
 from digitlab.data.preparation import prepare
 from digitlab.data.raw import MAX_SIDE, Frame, Raw, check_size, is_image_width
 from digitlab.errors import DigitlabError
 
-T = TypeVar("T")
-
 MAX_PICTURE_PIXELS = 64_000_000
 WORKING_SIDE = 400  # a larger picture is first reduced to this
 FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"
+
+# Of sizes that are refused here anyway, and of a camera's damaged notes.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$")
 
 
 def read_pictures(
@@ -34,64 +32,42 @@ def read_pictures(
     """Without labels. `names` are for messages, and for the `File` column of predictions."""
     check_size(path, len(sources), 28**2)
 
-    def decoded(i: int) -> Array:
-        return _grey(
-            sources[i], f"{path}, {names[i]}" if isinstance(sources[i], bytes) else sources[i]
-        )
+    places = [
+        s if isinstance(s, Path) else f"{path}, {n}" for s, n in zip(sources, names, strict=True)
+    ]
+    # A worker process may outlive a change of folder.
+    sources = [s.absolute() if isinstance(s, Path) else s for s in sources]
+    first = _grey(sources[0], places[0])
+    square = first.shape[0] == first.shape[1] == (frame.side or len(first))
 
-    def small(i: int) -> Array | None:
-        """None as soon as it is clear that pictures must be prepared."""
-        grey = None if unlike else decoded(i)
-        if grey is not None and (grey.shape != first.shape):
-            unlike.append(i)
-        return grey
-
-    with warnings.catch_warnings(action="ignore"):  # Pillow's, of sizes that are refused below
-        first, unlike = decoded(0), list[int]()
-        square = first.shape[0] == first.shape[1] == (frame.side or len(first))
-        takes_as_it_is = square and is_image_width(first.size) and frame.prepare is not True
-        greys: list[Any] = _each(small, len(sources)) if takes_as_it_is else []
-        if greys and not unlike:
+    unlike = [0]
+    if square and is_image_width(first.size) and frame.prepare is not True:
+        greys: list[Any] = each(partial(_if_alike, first.shape), sources, places)
+        if not (unlike := [i for i, grey in enumerate(greys) if grey is None]):
             values = np.reshape(greys, (len(greys), -1))
             if frame.prepare is False or is_light_on_dark(values):
                 return Raw("pictures, taken as they are", values, None, "", files=names)
-        if frame.prepare is False:
-            size = (
-                f"{frame.side}×{frame.side}"
-                if frame.side
-                else f"of one size, square and at most {MAX_SIDE}×{MAX_SIDE}"
-            )
-            raise DigitlabError(
-                f"{path}: with prepare: false, all pictures must be {size}, "
-                f"and {names[min(unlike, default=0)]} is not."
-            )
-        values = np.array(_each(lambda i: prepare(decoded(i), frame).ravel(), len(sources)))
-        shown = np.unique(np.linspace(0, len(sources) - 1, 6).astype(int)).tolist()
-        originals = [(i, _thumbnail(decoded(i))) for i in shown]
+    if frame.prepare is False:
+        size = f"of one size, square and at most {MAX_SIDE}×{MAX_SIDE}"
+        size = f"{frame.side}×{frame.side}" if frame.side else size
+        raise DigitlabError(
+            f"{path}: with prepare: false, all pictures must be {size}, "
+            f"and {names[unlike[0]]} is not."
+        )
+    values = np.array(each(partial(_prepared, frame), sources, places))
+    shown = np.unique(np.linspace(0, len(sources) - 1, 6).astype(int)).tolist()
+    originals = [(i, _thumbnail(_grey(sources[i], places[i]))) for i in shown]
     return Raw(
         "pictures, prepared", values, None, "", files=names, originals=originals, prepared=True
     )
 
 
-def _each(work: Callable[[int], T], n: int) -> list[T]:
-    """On all cores, with a progress bar on a terminal."""
-    batches = [range(n)[rows] for rows in row_blocks(n, min(64, n // 16 + 1))]
-    pool = ThreadPoolExecutor(available_cores())
-    try:
-        done = pool.map(lambda batch: list(map(work, batch)), batches)
-        if sys.stderr.isatty():
-            done = iter(
-                track(
-                    done,
-                    "Reading pictures",
-                    len(batches),
-                    console=Console(stderr=True),
-                    transient=True,
-                )
-            )
-        return [result for results in done for result in results]
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _if_alike(shape: tuple[int, ...], source: Path | bytes, where: object) -> Array | None:
+    return grey if (grey := _grey(source, where)).shape == shape else None
+
+
+def _prepared(frame: Frame, source: Path | bytes, where: object) -> Array:
+    return prepare(_grey(source, where), frame).ravel()
 
 
 def _grey(source: Path | bytes, where: object) -> Array:

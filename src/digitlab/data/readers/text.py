@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from digitlab.arrays import Array
 from digitlab.data.columns import Table
 from digitlab.data.files import unpacked
 from digitlab.data.labels import NUMBER
-from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS
+from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS, is_image_width
 from digitlab.errors import DigitlabError
 
 Line = tuple[int, str]  # its number in the file, from 1, and its text
@@ -41,6 +41,8 @@ def read_text(path: Path, skip_rows: int | None) -> tuple[Table, str]:
     with _text(path) as text:
         lines = _filled_lines(path, text, skip_rows or 0)
         sample = list(islice(lines, 60))
+        if spread := _spreader(sample):
+            sample, lines = list(map(spread, sample)), map(spread, lines)
         layout = _find_layout(path, sample)
         _check_length(path, layout)
         body = (line for line in chain(sample, lines) if line[0] >= layout.first_line)
@@ -107,6 +109,34 @@ def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell))
 
 
+def _spreader(sample: list[Line]) -> Callable[[Line], Line] | None:
+    """Where one cell holds all the pixels, as 0 9 255 or "[0, 9, 255]", each gets a column."""
+
+    def pixels(cell: str) -> list[str]:
+        return cell.strip("[]").replace(",", " ").split()
+
+    rows = [_cells(line, ",") for _, line in sample[len(sample) // 2 :][:5]]
+    counts = [[len(pixels(cell)) for cell in row] for row in rows if 1 < len(row) < 16]
+    places = {(len(row), int(np.argmax(row)), max(row)) for row in counts}
+    if len(counts) < len(rows) or len(places) != 1:
+        return None
+    ((width, column, n_pixels),) = places
+
+    def spread(line: Line) -> Line:
+        if len(cells := _cells(line[1], ",")) != width:
+            return line
+        cells = [
+            '"' + c.replace('"', '""') + '"' if i != column else c for i, c in enumerate(cells)
+        ]
+        is_heading = line[0] <= sample[len(sample) // 2][0] and cells[column][:1].isalpha()
+        names = (f"pixel{i}" for i in range(n_pixels))
+        cells[column] = ",".join(names if is_heading else pixels(cells[column]))
+        return line[0], ",".join(cells)
+
+    is_numbers = all(map(_is_number, pixels(rows[-1][column])))
+    return spread if is_numbers and is_image_width(n_pixels) else None
+
+
 def _find_layout(path: Path, sample: list[Line]) -> Layout:
     """The separator, the width and the header, from the first lines."""
     if not sample:
@@ -114,11 +144,6 @@ def _find_layout(path: Path, sample: list[Line]) -> Layout:
     typical = sorted((line for _, line in sample), key=len)[len(sample) // 2]
     # Commas may be decimal marks, so they separate only where tabs and semicolons do not.
     separator = next((mark for mark in SEPARATORS if typical.strip().count(mark) > 2), ",")
-    if separator == " " and "," in typical.split()[0] and typical.count(",") < 3:
-        raise DigitlabError(
-            f"{path}: its columns are separated by commas, but its pixels by spaces within one of "
-            "them. Give each pixel a column of its own."
-        )
     rows = [_cells(line, separator) for _, line in sample]
     widths = Counter(len(row) for row in rows if len(row) > 3)
     if not widths:
@@ -147,10 +172,8 @@ def _find_layout(path: Path, sample: list[Line]) -> Layout:
         layout = Layout(separator, width, None, sample[top][0])
 
     # Separators at the end of every line make empty columns, which hold nothing.
-    filled = (
-        max(max((i for i, cell in enumerate(row) if cell), default=0) for row in rows[top:]) + 1
-    )
-    filled = min(filled, width)
+    used = (i + 1 for row in rows[top:] for i, cell in enumerate(row) if cell)
+    filled = min(max(used, default=1), width)
     return Layout(separator, filled, layout.header and layout.header[:filled], layout.first_line)
 
 
