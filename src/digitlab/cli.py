@@ -1,5 +1,7 @@
 """The `digitlab` command. Each subcommand imports only what it needs, so all start quickly."""
 
+import atexit
+import gc
 import io
 import sys
 import time
@@ -39,6 +41,7 @@ class Commands(click.Group):
 @click.version_option(__version__, "-V", "--version", message="digitlab %(version)s")
 def main() -> None:
     """A reproducible report on linear classifiers for handwritten digits."""
+    atexit.register(gc.freeze)  # or Python would end by collecting every library's objects
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # its encoding may lack ×, or a class's name
             stream.reconfigure(errors="replace")

@@ -29,11 +29,16 @@ class BinomialGLM(LinearClassifier):
         kept = LeastSquaresClassifier(n_jobs=self.n_jobs).fit(x, y).kept_
         if not len(kept):
             raise FitError("every pooled image is the same. Change threshold or block_size.")
-        design, member = x.scaled(kept), y[:, None] == np.arange(len(self.classes_))
+        # Like rows are fitted as one, with their count for its weight.
+        rows = np.column_stack([x.stored[:, kept], y.astype(np.min_scalar_type(y.max()))]).copy("C")
+        whole = rows.view(f"V{rows[0].nbytes}")
+        _, first, counts = np.unique(whole, return_index=True, return_counts=True)
+        design, member = x[first].scaled(kept), y[first, None] == np.arange(len(self.classes_))
 
         def fit_class(is_target: Array) -> LogisticRegression:
             fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=2000)
-            errors = fit.fit(design, is_target).predict_proba(design)[:, 1] - is_target
+            fit.fit(design, is_target, counts)
+            errors = counts * (fit.predict_proba(design)[:, 1] - is_target)
             if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * len(y):
                 raise FitError("a binomial fit did not converge. Try a larger block_size.")
             return fit

@@ -66,7 +66,7 @@ class Subspace:
         ):
             return None
         n_directions = min(MAX_DIRECTIONS, design.n // 16 + 1, design.width // 2)
-        block = design.block(rng.permutation(design.n)[: 8 * MAX_DIRECTIONS], design.fast)
+        block = design.block(rng.permutation(design.n)[: 8 * n_directions], design.fast)
         sketch = rng.standard_normal((design.width, n_directions)).astype(block.dtype)
         sketch = block.T @ (block @ sketch)
         basis = np.zeros((design.width, n_directions + 1), block.dtype)

@@ -24,6 +24,7 @@ class Design:
     centre: Array
     spread: Array  # of each column, from its lowest value to its highest
     share: Map
+    made: Array | None = None  # the rows themselves, if they were taken from a kept design
 
     @classmethod
     def of(cls, x: Pixels, share: Map) -> Self:
@@ -50,7 +51,7 @@ class Design:
     @property
     def fast(self) -> type:
         """The precision to work in."""
-        fits = self.n * self.width > 50_000 and self.spread.max(initial=0) < 1e12
+        fits = len(self.x) * self.width > 50_000 and self.spread.max(initial=0) < 1e12
         return np.float32 if fits else np.float64
 
     @property
@@ -67,7 +68,8 @@ class Design:
         return slopes, weights[:, -1] - weights[:, :-1] @ self.centre
 
     def subset(self, rows: Array) -> Self:
-        return replace(self, rows=self.rows[rows])
+        made = None if self._kept is None else self._kept.take(rows, axis=0)
+        return replace(self, rows=self.rows[rows], made=made)
 
     def block(self, rows: slice | Array, dtype: type) -> Array:
         if dtype is self.fast and self._kept is not None:
@@ -85,8 +87,8 @@ class Design:
 
     @cached_property
     def _kept(self) -> Array | None:
-        if self.n * self.width > KEPT_CELLS:
-            return None
+        if self.made is not None or self.n * self.width > KEPT_CELLS:
+            return self.made
         whole: Array = np.empty((self.n, self.width), self.fast)
         list(self.share(lambda rows: self._made(rows, whole[rows]), self._blocks))
         return whole

@@ -1,6 +1,5 @@
 """Backward elimination by rank-one updates: a refit at every step, without refitting."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +11,6 @@ from digitlab.models.normal_equations import (
     times_lower,
     two_sided_p,
 )
-
-BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -71,13 +68,13 @@ class Path:
         return np.append(right[::-1], np.sum(is_positive == (self.intercepts[-1] > 0)))
 
 
-def eliminate(fit: LeastSquares, target: int, refit: Callable[[Array], LeastSquares]) -> Path:
+def eliminate(fit: LeastSquares, target: int) -> Path:
     """Remove the pixel with the largest p-value (ties: the lowest number) until none is left.
 
     With V = (XᵀX)⁻¹ and v its column j, removing pixel j gives
         β ← β − v βⱼ / vⱼ,   RSS ← RSS + βⱼ² / vⱼ,   V ← V − v vᵀ / vⱼ.
     A step needs only V's diagonal and one column, so its updates are applied a batch at a time.
-    Where they have cancelled too many digits, `refit` gives a true fit on the pixels that are left.
+    Where they have cancelled too many digits, the pixels that are left are fitted afresh.
     """
     p, inverse, df = len(fit.kept), fit.inverse, fit.df_residual
     weights, rise, order = np.zeros((p + 1, p)), np.zeros(p), np.zeros(p, dtype=int)
@@ -85,7 +82,7 @@ def eliminate(fit: LeastSquares, target: int, refit: Callable[[Array], LeastSqua
     floor = inverse.diagonal() / MAX_INFLATION
     while step < p:
         diagonal, gone = inverse.diagonal().copy(), np.zeros(len(left))
-        updates, betas = np.zeros((2, min(BATCH, len(left)), len(left)))
+        updates, betas = np.zeros((2, min(64 + p // 32, len(left)), len(left)))
         done, spoilt = 0, False
         while done < len(updates) and not spoilt:
             cost = beta * beta / diagonal + gone  # the rise in RSS; the least has the largest p
@@ -101,8 +98,7 @@ def eliminate(fit: LeastSquares, target: int, refit: Callable[[Array], LeastSqua
         stay, step = np.flatnonzero(gone == 0), step + done
         left, beta, floor, updates = left[stay], beta[stay], floor[stay], updates[:done, stay]
         if spoilt:
-            again = refit(fit.kept[left])
-            inverse, beta = again.inverse, again.weights[target, fit.kept[left]]
+            inverse, beta = fit.on_columns(left, target)
             floor = inverse.diagonal() / MAX_INFLATION
         else:
             inverse = inverse.take(stay, axis=0).take(stay, axis=1)

@@ -38,7 +38,7 @@ class LeastSquaresClassifier(LinearClassifier):
         columns, self.ridge_ = lit_enough(products, self.min_lit_images), self.ridge
         if several:
             ridges = np.sort(np.asarray(self.ridge, dtype=float))[::-1]
-            scores = leave_one_out(products, columns, ridges, self.n_jobs)
+            scores = leave_one_out(products, columns, ridges)
             self.loo_error_ = pd.Series((scores.argmax(axis=2) != y).mean(axis=1), ridges)
             best = int(self.loo_error_.argmin())  # of equals, the strongest
             self.ridge_, self.loo_scores_ = ridges[best], scores[best].astype(float)

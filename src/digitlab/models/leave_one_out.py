@@ -6,9 +6,7 @@ from digitlab.arrays import Array, map_blocks
 from digitlab.models.products import CrossProducts
 
 
-def leave_one_out(
-    products: CrossProducts, columns: Array, ridges: Array, n_jobs: int | None
-) -> Array:
+def leave_one_out(products: CrossProducts, columns: Array, ridges: Array) -> Array:
     """t − e / (1 − h), for target t, residual e and leverage h. Shape (ridges, rows, targets).
 
     Along the eigenvectors of XᵀX a ridge only rescales each axis, so one pass serves every ridge.
@@ -31,5 +29,5 @@ def leave_one_out(
         room = 1 - 1 / len(x) - np.square(z, out=z).dot(shrink)
         scores[:, rows] = (target - residual / room[:, :, None]).swapaxes(0, 1)
 
-    list(map_blocks(fill, x, n_jobs))
+    list(map_blocks(fill, x, products.n_jobs))
     return scores

@@ -6,7 +6,7 @@ Hessian is taken from a weighted sample of the others. The gradient, the line se
 stopping rule use every row, so sampling changes the route and never the answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ TOLERANCE = 1e-6  # on the largest element of the mean gradient, with centred co
 GAIN = 1e-7  # nor may another step promise more than this share of the objective
 MAX_STEPS = 500
 START_ROWS = 1000  # for one score; a set several times as large starts from the fit on a part
-STALE = 12  # Hessian products, after which the preconditioner is made again
+STALE = 30  # Hessian products, after which the preconditioner is made again
 PRECISE = 16  # the effort from which all work is in float64
 
 
@@ -100,10 +100,8 @@ class Problem:
         columns: Array = np.ascontiguousarray(weights.T, dtype)
 
         def part(rows: slice, block: Array) -> tuple[float, Array, Array]:
-            scores, targets = (
-                np.ascontiguousarray(block.dot(columns).T, float),
-                self.targets[:, rows],
-            )
+            scores = np.ascontiguousarray(block.dot(columns).T, float)
+            targets = self.targets[:, rows]
             if len(scores) == 1:
                 log_total = np.logaddexp(0, scores[0])
             else:
@@ -125,8 +123,8 @@ class Problem:
         if n > 3 * few:
             rows = np.random.default_rng(0).random(n) < max(0.125, few / n)
             rows[self.targets.argmax(axis=1)] = rows[self.targets[0].argmin()] = True
-            part = Problem(
-                self.design.subset(rows), self.targets[:, rows], self.penalty, self.limits
+            part = replace(
+                self, design=self.design.subset(np.flatnonzero(rows)), targets=self.targets[:, rows]
             )
             if start := part.minimise(rough=True):
                 return start.weights

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -25,6 +26,7 @@ class LeastSquares:
     aliased: Array  # those that earlier columns already explain
     mean: Array  # of the kept columns
     root: Array  # lower triangular R, with RᵀR = (XᵀX + ridge I)⁻¹ over the kept, centred columns
+    explained: Array  # (kept, targets), R Xᵀy
     weights: Array  # (targets, columns), 0 for a dropped column
     intercepts: Array  # (targets,)
     rss: Array  # (targets,)
@@ -58,6 +60,20 @@ class LeastSquares:
         variances: Array = np.append(1 / self.n + at_origin @ at_origin, (self.root**2).sum(axis=0))
         return np.sqrt(variances)
 
+    def on_columns(self, positions: Array, target: int) -> tuple[Array, Array]:
+        """`inverse` and the weights, were only these of the kept columns in the model.
+
+        The rows of R⁻ᵀ have the same cross-products as those of X, and so can stand in for them.
+        """
+        rows = np.c_[self._factor[positions].T, self.explained[:, target]]
+        upper: Any = np.linalg.qr(rows, mode="r")
+        root, _ = lapack.dtrtri(upper[:-1, :-1])
+        return root @ root.T, root @ upper[:-1, -1]
+
+    @cached_property
+    def _factor(self) -> Array:
+        return np.asarray(lapack.dtrtri(self.root, lower=True)[0])
+
     def centred(self, x: Pixels) -> Array:
         """The model's own columns, times `x.scale`."""
         columns: Array = x.stored.take(self.kept, axis=1).astype(float, copy=False)
@@ -89,18 +105,15 @@ def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) 
     weights[:, kept] = explained.T @ root
     rss = products.yy - (explained**2).sum(axis=0) - ridge * (weights**2).sum(axis=1)
     if (rss < 1e-6 * products.yy).any():  # the subtraction has cancelled too many digits
-        rss = sum(
-            (
-                (products.y[r] - products.y_mean - (products.x[r] - products.x_mean) @ weights.T)
-                ** 2
-            ).sum(0)
-            for r in row_blocks(n)
-        )
+        y, x, rss = products.y, products.x, np.zeros(len(rss))
+        for rows in row_blocks(n):
+            residuals = y[rows] - products.y_mean - (x[rows] - products.x_mean) @ weights.T
+            rss += (residuals**2).sum(axis=0)
     # The floor makes an exact fit's rounding errors insignificant, as they should be.
     rss = np.maximum(rss, 1e-20 * products.yy + np.finfo(float).tiny)
     intercepts = products.y_mean - weights @ products.x_mean
     aliased, mean = candidates[~independent], products.x_mean[kept]
-    return LeastSquares(n, kept, aliased, mean, root, weights, intercepts, rss)
+    return LeastSquares(n, kept, aliased, mean, root, explained, weights, intercepts, rss)
 
 
 def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
@@ -140,11 +153,15 @@ def _refined(
 
     The columns that `root` makes are nearly orthonormal, so their own products lose nothing.
     """
-    zz, zy = ridge * root @ root.T, np.zeros(products.xy[kept].shape)
-    for rows in row_blocks(len(products.x)):
+
+    def block_products(rows: slice) -> Array:
         z = times_lower(root, products.x[rows].scaled(kept) - products.x_mean[kept])
-        zz += z.T @ z
-        zy += z.T @ (products.y[rows] - products.y_mean)
+        z = np.hstack([z, products.y[rows] - products.y_mean])
+        return np.asarray(z.T @ z)
+
+    total: Any = sum(map_blocks(block_products, products.x, products.n_jobs))
+    zz, zy = np.hsplit(total[: len(kept)], [len(kept)])
+    zz = zz + ridge * root @ root.T if ridge else zz
     correction, _ = lapack.dtrtri(np.linalg.cholesky(zz), lower=True)
     return correction @ root, correction @ zy
 

@@ -13,6 +13,7 @@ class CrossProducts:
 
     x: Pixels  # the rows themselves, for the rare fit that needs a second pass
     y: Array  # (rows, targets)
+    n_jobs: int | None
     times_lit: Array  # (columns,)
     x_mean: Array  # (columns,)
     y_mean: Array  # (targets,)
@@ -33,31 +34,39 @@ def cross_products(x: Pixels, y: Array, n_jobs: int | None = None) -> CrossProdu
     each product is at most 2¹⁴, so a block of 2¹⁰ rows stays within float32's 2²⁴ whole numbers.
     """
     (n, width), times_lit = x.shape, x.times_lit()
-    lit = np.flatnonzero(times_lit)
-    p = len(lit)
+    lit = np.argsort(times_lit, kind="stable")[np.sum(times_lit == 0) :]
+    # The rarest columns are 0 in most rows, which can be skipped. They come first, unshifted.
+    p, n_rare = len(lit), int(np.sum(times_lit[lit].cumsum() < n / 2))
+    rare, common = np.sort(lit[:n_rare]), np.sort(lit[n_rare:])
+    lit, q = np.append(rare, common), p - n_rare
     exact = x.stored.dtype == np.uint8 and np.array_equal(y, y.clip(-128, 127).astype(np.int8))
     if exact:
-        shift = np.float32(128) * (np.arange(p + y.shape[1]) < p)
+        shift = np.float32(128) * (np.arange(q + y.shape[1]) < q)
     else:
-        shift = np.append(x.stored.mean(axis=0, dtype=float)[lit], y.mean(axis=0, dtype=float))
+        shift = np.append(x.stored.mean(axis=0, dtype=float)[common], y.mean(axis=0, dtype=float))
 
-    def block_products(rows: slice) -> Array:
+    def block_products(rows: slice) -> tuple[Array, Array]:
         stored = x.stored[rows]
-        block = np.empty((len(stored), len(total)), shift.dtype)
-        np.subtract(stored.take(lit, axis=1) if p < width else stored, shift[:p], out=block[:, :p])
-        block[:, p:-1], block[:, -1] = y[rows] - shift[p:], 1
-        return block.T @ block
+        block = np.empty((len(stored), len(shift) + 1), shift.dtype)
+        np.subtract(stored.take(common, axis=1) if q < width else stored, shift[:q], block[:, :q])
+        block[:, q:-1], block[:, -1] = y[rows] - shift[q:], 1
+        few = stored.take(rare, axis=1)
+        few = few[has_rare := few.any(axis=1)].astype(float)
+        return block.T @ block, few.T @ np.hstack([few, block[has_rare]])
 
-    total = np.zeros((len(shift) + 1,) * 2)
-    for part in map_blocks(block_products, x, n_jobs):
-        total += part
+    total = np.zeros((p + y.shape[1] + 1,) * 2)
+    for of_common, of_rare in map_blocks(block_products, x, n_jobs):
+        total[n_rare:, n_rare:] += of_common
+        total[:n_rare] += of_rare
+    total[n_rare:, :n_rare] = total[:n_rare, n_rare:].T
 
     # Centring cancels most digits of a rarely lit pixel, so it too is done in whole numbers.
     sums = total.astype(np.int64) if exact else total
     centred = (n * sums - np.outer(sums[-1], sums[-1])) / n
-    means = (total[-1, :-1] + n * shift.astype(float)) / n
+    means = (total[-1, :-1] + n * np.append(np.zeros(n_rare), shift)) / n
     x_mean, xx, xy = np.zeros(width), np.zeros((width, width)), np.zeros((width, y.shape[1]))
     x_mean[lit] = means[:p] / x.scale
     xx[np.ix_(lit, lit)] = centred[:p, :p] / x.scale**2
     xy[lit] = centred[:p, p:-1] / x.scale
-    return CrossProducts(x, y, times_lit, x_mean, means[p:], xx, xy, centred.diagonal()[p:-1])
+    yy = centred.diagonal()[p:-1].copy()
+    return CrossProducts(x, y, n_jobs, times_lit, x_mean, means[p:], xx, xy, yy)

@@ -1,6 +1,5 @@
 """Backward elimination as a scikit-learn feature selector."""
 
-from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +14,12 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from digitlab.arrays import Array, threads
+from digitlab.arrays import Array, Pixels, threads
 from digitlab.models.elimination import eliminate
 from digitlab.models.least_squares import LeastSquaresClassifier, coefficient_table, lit_enough
 from digitlab.models.linear import check_number, checked, linear_scores
 from digitlab.models.normal_equations import least_squares
-from digitlab.models.products import cross_products, signs
+from digitlab.models.products import cross_products
 
 
 class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -54,12 +53,11 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         check_number(self.alpha, "alpha", 0, 1)
         check_consistent_length(x.stored, targets)
         products = cross_products(x, check_array(targets, dtype=float, input_name="y"), self.n_jobs)
-        refit = partial(least_squares, products)
         with threads(1, x):  # the steps are too small to share out
-            self.full_ = full = refit(lit_enough(products, self.min_lit_images))
-            self.steps_ = steps = eliminate(full, 0, refit)
-            self.solution_ = refit(steps.kept(self.alpha))
-            by_chance = (eliminate(full, i, refit) for i in range(1, 1 + self.shuffles))
+            self.full_ = full = least_squares(products, lit_enough(products, self.min_lit_images))
+            self.steps_ = steps = eliminate(full, 0)
+            self.solution_ = least_squares(products, steps.kept(self.alpha))
+            by_chance = (eliminate(full, i) for i in range(1, 1 + self.shuffles))
             self.n_kept_by_chance_ = np.array([len(p.kept(self.alpha)) for p in by_chance], int)
         self.path_ = pd.DataFrame(
             {"largest_p": steps.largest_p, "aic": steps.aic, "bic": steps.bic},
@@ -79,12 +77,11 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """What the `full` and the `reduced` model predict for each row."""
         x, fits = checked(self, X), (self.full_, self.solution_)
         weights, intercepts = (
-            np.array([f.weights[0] for f in fits]),
-            np.array([f.intercepts[0] for f in fits]),
+            np.vstack([f.weights[0] for f in fits]),
+            [f.intercepts[0] for f in fits],
         )
-        return pd.DataFrame(
-            linear_scores(x, weights, intercepts, self.n_jobs), columns=["full", "reduced"]
-        )
+        scores = linear_scores(x, weights, np.array(intercepts), self.n_jobs)
+        return pd.DataFrame(scores, columns=["full", "reduced"])
 
     def n_kept(self, alpha: float) -> int:
         """How many columns another level would keep."""
@@ -107,20 +104,16 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def kept_by_class(
-    model: LeastSquaresClassifier, X: Any, y: Any, classes: Any, alpha: float
-) -> pd.DataFrame:
+def kept_by_class(model: LeastSquaresClassifier, classes: Any, alpha: float) -> pd.DataFrame:
     """What `BackwardElimination` keeps for each class against the rest, as a line for each.
 
-    It starts from the fit that `model` has made of these rows, and so seldom needs them again.
+    It starts from the fit that `model` has made, and so does not need the rows again.
     """
-    x, is_class = checked(model, X), np.asarray(y)[:, None] == model.classes_
-    products = cache(lambda: cross_products(x, signs(is_class), 1))
+    targets, fit = list(map(model.position, classes)), model.solution_
 
     def is_kept(target: int) -> Array:
-        path = eliminate(model.solution_, target, lambda c: least_squares(products(), c))
-        return np.isin(np.arange(x.shape[1]), path.kept(alpha))
+        return np.isin(np.arange(model.n_features_in_), eliminate(fit, target).kept(alpha))
 
-    # Over few columns the steps are too small for threads to gain.
-    with threads(model.n_jobs if model.rank_ > 1000 else 1, x) as share:
-        return pd.DataFrame(list(share(is_kept, map(model.position, classes))), classes)
+    # Over few columns the steps are so small that threads would only wait for each other.
+    with threads(model.n_jobs if fit.rank > 1000 else 1, Pixels(fit.inverse)) as share:
+        return pd.DataFrame(list(share(is_kept, targets)), classes)
