@@ -4,10 +4,12 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 import nbformat
 import papermill
+from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.translators import PythonTranslator
@@ -24,13 +26,24 @@ NEVER = 10**6
 OWN_ERRORS = "DigitlabError", "SettingError", "ConvergenceError"
 
 
+class Client(AsyncKernelClient):
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Until outputs get through. The library's own would then wait 0.2 s more, for silence."""
+        while await self.is_alive():
+            self.kernel_info()
+            with suppress(Empty):
+                await self.get_iopub_msg(timeout=0.2)
+                return
+        raise EOFError
+
+
 class Manager(AsyncKernelManager):
     """Presents a kernel that is already running to papermill."""
 
     has_kernel = True
 
     def __init__(self, kernel: Kernel) -> None:
-        super().__init__(connection_file=kernel.connection_file())
+        super().__init__(connection_file=kernel.connection_file(), client_factory=Client)
         self.load_connection_file()
         self.running, self.connection = kernel, super().client()
 
@@ -82,7 +95,7 @@ def execute(
         used = kernel.files_used()
     except Exception as error:
         died = isinstance(error, EOFError | ConnectionError) or (
-            manager and kernel and not kernel.is_alive()
+            manager and not manager.running.is_alive()
         )
         cause = "the kernel died. Was it killed, or out of memory?" if died else str(error)
     finally:

@@ -19,6 +19,7 @@ from digitlab.runner.reads import Stamp
 # Imports take longer than most sections' work. A fork server makes them once for all kernels, but
 # Windows cannot fork, and on macOS a forked kernel can abort.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
+KERNEL_MODULES = "digitlab.runner.kernel", "ipykernel.kernelapp", "ipykernel.debugger"
 
 # One BLAS thread a kernel, so that sums come out the same for any --jobs.
 THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -67,7 +68,7 @@ class Kernels:
         if sys.platform != "win32" and len(os.fsencode(tempfile.gettempdir())) > 60:
             tempfile.tempdir = "/tmp"  # a socket's path may have only about 100 characters
         self._sockets, self._numbers = Path(tempfile.mkdtemp(prefix="digitlab-")), count()
-        modules = ["digitlab.runner.kernel", "ipykernel.kernelapp", *sorted(modules)]
+        modules = [*KERNEL_MODULES, *sorted(modules)]
         self._arguments = modules, folder.absolute(), variables
         self._context = multiprocessing.get_context(START_METHOD)
         self._turn, self._closed = threading.Lock(), False
