@@ -4,10 +4,12 @@ import os
 import shutil
 
 import matplotlib
+import pandas as pd
 import pytest
 from filelock import FileLock
-from helpers import Project
+from helpers import N, Project
 from hypothesis import settings
+from numpy.testing import assert_array_equal
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
@@ -45,10 +47,10 @@ def mnist():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(shared_folder):
-    os.environ.setdefault(
-        "MPLCONFIGDIR", matplotlib.get_cachedir()
-    )  # its list of fonts is slow to make
+def caches(shared_folder):
+    """Hundreds of commands start, and none should list the fonts or compile the package again."""
+    os.environ.setdefault("MPLCONFIGDIR", matplotlib.get_cachedir())
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["XDG_CACHE_HOME"] = str(shared_folder / "cache")
 
 
@@ -113,3 +115,46 @@ def browser():
         pytest.skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if one makes a request, logs an error or opens a dialog."""
+    contexts, faults = [], []
+
+    def is_own(request):
+        wanted = request.is_navigation_request() or "/downloads/" in request.url
+        return wanted and request.url.startswith("file:")
+
+    def open_page(project, name, width=1280, **options):
+        url = (project.reports / f"{name}.html").as_uri()
+        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: is_own(request) or faults.append(request.url))
+        page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def frame(mnist):
+    frame = pd.DataFrame(mnist.X.stored[:N], columns=[f"pixel{i}" for i in range(784)])
+    frame.insert(0, "label", mnist.y[:N])
+    return frame
+
+
+@pytest.fixture
+def is_clean(mnist):
+    def check(data):
+        assert_array_equal(data.X.stored, mnist.X.stored[:N], strict=True)
+        assert_array_equal(data.y, mnist.y[:N])
+        assert data.X.scale == 255
+
+    return check

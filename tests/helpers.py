@@ -6,12 +6,17 @@ import struct
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from html import unescape
 from pathlib import Path
 
 import nbformat
 import numpy as np
+from click.testing import CliRunner
 
+from digitlab.cli import main
+
+N = 90  # images, in the tests of readers
 ROOT = Path(__file__).parents[1]
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SECTIONS = [
@@ -55,18 +60,26 @@ class Project:
             **options,
         )
 
-    def succeed(self, *arguments, **options):
+    def run(self, *arguments, **options):
+        """The exit status, output and errors. `predict` starts no kernel, so it can run here."""
+        if arguments[0] == "predict":
+            with chdir(self.root):
+                done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+            return done.exit_code, done.stdout, done.stderr
         process = self.start(*arguments, **options)
         output, errors = process.communicate()
-        assert (process.returncode, errors) == (0, "")
+        return process.returncode, output, errors
+
+    def succeed(self, *arguments, **options):
+        status, output, errors = self.run(*arguments, **options)
+        assert (status, errors) == (0, "")
         return output
 
     def refuse(self, *arguments, **options):
         """The message of a command that must fail briefly and leave the report as it was."""
         before = self.snapshot()
-        process = self.start(*arguments, **options)
-        _, errors = process.communicate()
-        assert process.returncode == 1
+        status, _, errors = self.run(*arguments, **options)
+        assert status == 1
         assert errors.startswith("Error: ")
         assert len(errors.splitlines()) <= 2
         assert self.snapshot() == before

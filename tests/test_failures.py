@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from helpers import wait_for
+from helpers import Project, wait_for
 
 from digitlab.runner.folder import Folder
 
@@ -22,13 +23,20 @@ while os.path.exists("hold"):
 """
 
 
-@pytest.fixture
-def built(project):
-    """A whole report whose sections are both stale for k=2. One waits while `hold` exists."""
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("original"))
     project.notebook("01_quick", "print(k)", parameters="k = 1")
     project.notebook("02_slow", WAIT, "print(k)", parameters="k = 1")
     project.ran()
     (project.root / "pid").unlink()
+    return project
+
+
+@pytest.fixture
+def built(original, project):
+    """A whole report whose sections are both stale for k=2. One waits while `hold` exists."""
+    shutil.copytree(original.root, project.root, dirs_exist_ok=True)
     return project
 
 

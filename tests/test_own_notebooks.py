@@ -47,8 +47,8 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
         "k = 3",
         parameters=None,
     )
-    output, errors = (build := project.start("build")).communicate()
-    assert build.returncode == 0
+    status, output, errors = project.run("build")
+    assert status == 0
     assert "mine: UserWarning: loud" in errors
     assert "no cell has the tag `parameters`" in output
     assert "a page cannot show application/vnd.plotly" in output
@@ -65,7 +65,7 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
     assert not any(b"ipykernel_" in content for content in project.snapshot().values())
 
     Image.new("L", (4, 4)).save(picture)
-    project.start("build").communicate()
+    project.run("build")
     assert project.page("mine").count(content) == 1
     picture.unlink()
     assert "my picture.png is no picture" in project.refuse("build")

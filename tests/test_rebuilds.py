@@ -75,6 +75,7 @@ def test_a_partial_build_never_shows_other_settings_as_current(small_project):
     assert project.ran("binary_ols", "--set", "k=8") == ["binary_ols"]
     assert old not in unescape(project.page("index"))
     assert "Out of date." in project.page("diagnostics")
+    assert "diagnostics-digit-3.ipynb" in project.page("diagnostics")
     assert "Out of date." not in project.page("binary_ols")
     assert project.ran("diagnostics") == []
     assert "Out of date." not in project.page("diagnostics")

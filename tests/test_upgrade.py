@@ -39,6 +39,7 @@ def test_its_models_load_as_pipelines_and_predict_as_they_did(old):
 
 def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(old):
     before, pooled = old.results("backward_selection"), old.text("pooled_glm")
+    styles = old.page("pooled_glm").split("style>")[1]
     assert old.ran("backward_selection") == ["backward_selection"]
     assert not list(old.reports.glob(".digitlab/*/**/*.*"))
     assert not list(old.reports.rglob("*.edited-*"))
@@ -47,6 +48,7 @@ def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(o
     assert before["settings"].items() <= after["settings"].items()
     assert all(after[key] == before[key] for key in ("k", "removal_order", "test_confusion"))
     assert "Out of date." in old.text("pooled_glm")
+    assert styles in old.page("pooled_glm")
     assert pooled[pooled.index("How much of an image") :][:2000] in old.text("pooled_glm")
 
 

@@ -43,9 +43,8 @@ def current_model(
     (section, record), path = models[name], folder.root / f"models/{name}.npz"
     contents = []
     for part in f"models/{name}.npz", f"results/{section}.json":
-        contents.append(
-            (folder.root / part).read_bytes() if (folder.root / part).is_file() else b""
-        )
+        file = folder.root / part
+        contents.append(file.read_bytes() if file.is_file() else b"")
         if not record.current or checksum(contents[-1]) != record.files[part]:
             raise DigitlabError(
                 f"{path}: this model is out of date or damaged. Run `digitlab build`."
@@ -99,10 +98,8 @@ def _data_has_changed(reports: Path, record: Record, results: dict[str, Any]) ->
         settings = Settings.pick(
             {key: results["settings"][key] for key in keys} | {"dataset": str(path)}
         )
+        if data_digest(settings) == record.data:
+            return False
         # Other bytes may hold the same images.
-        same_bytes = data_digest(settings) == record.data
-        return (
-            not same_bytes
-            and read_dataset(settings).reading.checksum != results["data"]["checksum"]
-        )
+        return bool(read_dataset(settings).reading.checksum != results["data"]["checksum"])
     return True

@@ -56,9 +56,8 @@ def predict(
 
     with blamed(given):
         settings = Settings.pick({key: entry.value for key, entry in given.items()})
-        frame = (
-            replace(saved.frame, prepare=settings.prepare) if "prepare" in given else saved.frame
-        )
+        frame = saved.frame
+        frame = replace(frame, prepare=settings.prepare) if "prepare" in given else frame
         raw = read_raw(images, settings, frame, labelled=False)
         x, pixel_range = to_images(images, raw, settings, saved.trained)
     if x.side != frame.side:

@@ -1,5 +1,6 @@
 """A build from start to end: plan, run what is stale, render, publish."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -165,12 +166,16 @@ class Builder:
         if record is None or (results := intact(job.results_path)) is None:
             return Page(job)
         if job.notebook_path not in record.files:  # it could not be fitted
-            return Page.of(job, results, "", record.current)
+            return Page(job, json.loads(results), "", record.current)
         notebook = intact(job.notebook_path) if record.current else None
         article = self._article(job, record.files[job.notebook_path], notebook)
         if article is None and (framed := self.out / f"{job.key}.html").is_file():
             article = article_within(framed.read_text("utf-8", "replace"))
-        return Page(job) if article is None else Page.of(job, results, article, record.current)
+        if article is None:
+            return Page(job)
+        # An out-of-date page's downloads are named for the digit that it was built for.
+        stem = next((Path(p).stem for p in record.files if p.endswith(".js")), job.section.name)
+        return Page(job, json.loads(results), article, record.current, stem)
 
     def _article(self, job: Job, notebook_checksum: str, notebook: bytes | None) -> str | None:
         """A page without its frame. Rendering needs nbconvert, so articles are kept too."""

@@ -1,1 +1,1 @@
-"""Arrays in, frozen results out. Nothing here draws or touches a file."""
+"""scikit-learn estimators, and the numerics under them. Nothing here draws or touches a file."""

@@ -45,12 +45,8 @@ class StrokeFeatures(ImageTransformer):
                 found = strengths(block[part])
                 z = (found - self.mean_.astype(np.float32)).dot(axes)
                 z = np.ascontiguousarray(z.T / (np.linalg.norm(z, axis=1) + np.float32(1e-20)))
-                levels = np.vstack(
-                    [
-                        found.T * (255 / self.unit_),
-                        *(z[i] * PRODUCT_LEVELS * z[i:] + 128 for i in range(n)),
-                    ]
-                )
+                products = (z[i] * PRODUCT_LEVELS * z[i:] + 128 for i in range(n))
+                levels = np.vstack([found.T * (255 / self.unit_), *products])
                 features[rows][part] = (levels + 0.5).clip(0, 255).astype(np.uint8).T
 
         list(map_blocks(fill, x, self.n_jobs))
@@ -64,10 +60,8 @@ def strengths(x: Pixels) -> Array:
     padded[1:-1, 1:-1] = x.stored.T.reshape(side, side, -1)
     # Sobel's gradient points from paper towards ink.
     level, upright = (padded[:-2] + padded[2:] + 2 * padded[1:-1]), padded[:-2] - padded[2:]
-    right, up = (
-        level[:, 2:] - level[:, :-2],
-        upright[:, :-2] + upright[:, 2:] + 2 * upright[:, 1:-1],
-    )
+    right = level[:, 2:] - level[:, :-2]
+    up = upright[:, :-2] + upright[:, 2:] + 2 * upright[:, 1:-1]
     left, down, sideways, vertical = -right, -up, np.abs(right), np.abs(up)
 
     # It is the sum of a part along the nearest axis, and one along the nearest diagonal.

@@ -1,4 +1,4 @@
-"""scikit-learn transformers of square images, one to a row. None learns anything from its rows."""
+"""scikit-learn transformers of square images, one to a row."""
 
 from typing import Any, Self
 

@@ -44,6 +44,7 @@ def classifier(
 ) -> dict[str, Any]:
     """Save a linear classifier for `predict --model key`, and describe it for the index."""
     output.attach(f"models/{key}.npz", saved.to_bytes(model, held_out))
+    last = model[-1] if isinstance(model, Pipeline) else model
     return {
         "model": key,
         "title": title,
@@ -51,9 +52,7 @@ def classifier(
         "accuracy": accuracy.value,
         "error": 1 - accuracy.value,
         "interval": accuracy.interval,
-        "n_parameters": as_linear(
-            model[-1] if isinstance(model, Pipeline) else model
-        ).n_parameters_,
+        "n_parameters": as_linear(last).n_parameters_,
         "rows": f"{len(held_out):,} {held_out.role} rows",
         "rows_checksum": checksum(held_out.reading.checksum.encode() + held_out.rows.tobytes()),
     }

@@ -41,11 +41,8 @@ def to_panel(drawing: Any) -> Panel:
             figure.draw_without_rendering()
         # Measured here, as bbox_inches="tight" would draw everything twice.
         box, file = figure.get_tightbbox().padded(0.08), io.StringIO()
-        axes = (
-            figure.axes[0].bbox.transformed(figure.dpi_scale_trans.inverted())
-            if figure.axes
-            else box
-        )
+        to_inches = figure.dpi_scale_trans.inverted()
+        axes = figure.axes[0].bbox.transformed(to_inches) if figure.axes else box
         plain = {"Date": None, "Creator": None}
         figure.savefig(file, format="svg", dpi=260, bbox_inches=box, metadata=plain)
     svg = file.getvalue().replace("'DejaVu Sans'", "system-ui, 'DejaVu Sans', sans-serif")

@@ -30,7 +30,6 @@ def confusion(counts: Array, names: Sequence[str]) -> pd.DataFrame:
 
 def to_csv(frame: pd.DataFrame) -> str:
     """At full precision, with counts as whole numbers even beside empty cells."""
-
     safe = frame.map(as_text).rename(index=as_text, columns=as_text)
     return str(safe.convert_dtypes().to_csv(lineterminator="\n"))
 

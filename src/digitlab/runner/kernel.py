@@ -48,11 +48,10 @@ def serve(
 def _initialised(address: Path, variables: dict[str, Any]) -> Any:
     from ipykernel.kernelapp import IPKernelApp
 
+    # Over TCP it picks its own ports, so that two kernels cannot race for one.
+    tcp, ipc = {"ip": "127.0.0.1"}, {"transport": "ipc", "ip": str(address)}
     app: Any = IPKernelApp.instance(
-        # It picks its own ports, so that two kernels cannot race for one.
-        **{"ip": "127.0.0.1"}
-        if sys.platform == "win32"
-        else {"transport": "ipc", "ip": str(address)},
+        **(tcp if sys.platform == "win32" else ipc),
         connection_file=f"{address}.json",
         exec_PYTHONSTARTUP=False,
         ignore_cwd=True,

@@ -25,7 +25,11 @@ _to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_pro
 
 
 def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
-    """By path from the folder of the section's page."""
+    """By path from the folder of the section's page.
+
+    On a local page a browser ignores the name that a link asks for, so tables get a copy under that
+    name. Pictures and notebooks it would show, not save, so page.js takes them from a script.
+    """
     name, files = job.section.name, dict[str, bytes]()
     stem, numbers = job.download_stem, count(1)
     results: dict[str, Any] = {"settings": job.public_settings}
@@ -37,29 +41,25 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
             files |= {path: base64.b64decode(text) for path, text in note.get("files", {}).items()}
             if "tables" in note:
                 for key, text in note["tables"].items():
-                    # A browser ignores the name that a link asks for, if the page is a local file.
                     download = f"downloads/{stem}-{key}.csv"
                     files[f"tables/{name}/{key}.csv"] = files[download] = text.encode()
                     note["tables"][key] = download
-            if "svg" in note and {"remove-cell", "remove-output"}.isdisjoint(
-                cell.metadata.get("tags", [])
-            ):
+            hidden = {"remove-cell", "remove-output"} & set(cell.metadata.get("tags", []))
+            if "svg" in note and not hidden:
                 note["file"] = f"figures/{stem}-figure-{next(numbers)}.svg"
                 files[note["file"]] = note.pop("svg").encode()
             # Warnings and tracebacks hold paths on this machine, so they are not published.
             if is_warning := output.get("name") == "stderr":
-                warn(
-                    f"{job.key}: "
-                    + re.sub(r"^\S*\d+\.py:\d+: ", "", output.text.strip(), flags=re.M)
-                )
+                text = re.sub(r"^\S*\d+\.py:\d+: ", "", output.text.strip(), flags=re.M)
+                warn(f"{job.key}: {text}")
             if output.output_type == "error":
                 output.traceback = [f"{output.ename}: {output.evalue}"]
             if is_warning or "results" in note or "files" in note:
                 cell.outputs.remove(output)
-    return files | {
-        f"results/{name}.json": (json.dumps(results, indent=1, allow_nan=False) + "\n").encode(),
-        f"notebooks/{name}.ipynb": nbformat.writes(notebook).encode(),  # type: ignore[no-untyped-call]
-    }
+    files[f"results/{name}.json"] = (json.dumps(results, indent=1, allow_nan=False) + "\n").encode()
+    files[f"notebooks/{name}.ipynb"] = nbformat.writes(notebook).encode()  # type: ignore[no-untyped-call]
+    shown = {path: files[path].decode() for path in files if path.endswith((".svg", ".ipynb"))}
+    return files | {f"downloads/{stem}.js": f"downloads = {json.dumps(shown)};".encode()}
 
 
 def attach_images(job: Job, notebook: Any) -> list[Path]:

@@ -76,11 +76,8 @@ class Params:
                     )
 
     def choose(self, section: Section, k: Any = None) -> Choice:
-        own, common, defaults = (
-            self.own[section.name],
-            self.files.get("common", {}),
-            section.defaults,
-        )
+        own, defaults = self.own[section.name], section.defaults
+        common = self.files.get("common", {})
         # A parameter with a setting's name and another default is taken to mean something else.
         apart = {key for key in own if defaults[key] != getattr(Settings(), key, defaults[key])}
         given = {key: entry for key, entry in common.items() if key not in apart}

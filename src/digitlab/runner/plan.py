@@ -90,11 +90,8 @@ class Planner:
         return Path(name).absolute() in self.data_files(job)
 
     def data_files(self, job: Job) -> dict[Path, Stamp]:
-        return (
-            self._data[job.choice.settings.dataset, job.choice.settings.labels][0]
-            if job.data_digest
-            else {}
-        )
+        settings = job.choice.settings
+        return self._data[settings.dataset, settings.labels][0] if job.data_digest else {}
 
     def _job(self, section: Section, k: int | str | None) -> Job:
         choice = self.params.choose(section, k)

@@ -4,12 +4,9 @@ import math
 from typing import Any
 
 from digitlab.runner.fingerprint import versions
-from digitlab.runner.plan import Job
 from digitlab.settings import Settings, setting_text
-from digitlab.site.commands import commands
+from digitlab.site.commands import Built, commands
 from digitlab.site.scorecard import score
-
-Built = list[tuple[Job, dict[str, Any]]]
 
 
 def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
@@ -33,13 +30,8 @@ def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
 
 def class_name(results: dict[str, Any]) -> tuple[str, str] | None:
     """The word for a class, and the name of the one that these results are about."""
-    if (
-        "k" not in results
-        or "data" not in results
-        or results["k"] not in results["data"]["classes"]
-    ):
+    if results.get("k") not in (data := results.get("data", {})).get("classes", ()):
         return None
-    data = results["data"]
     word = "digit" if data["is_mnist"] or data.get("is_kaggle") else "class"
     return word, data["class_names"][data["classes"].index(results["k"])]
 
@@ -49,9 +41,8 @@ def _by_digit(digits: Built) -> list[dict[str, Any]]:
     lines: dict[str, dict[str, Any]] = {}
     for job, results in digits:
         if name := class_name(results):
-            lines.setdefault(job.folder, {"folder": job.folder, "name": name})[job.section.name] = (
-                results
-            )
+            line = lines.setdefault(job.folder, {"folder": job.folder, "name": name})
+            line[job.section.name] = results
     return list(lines.values())
 
 
@@ -93,9 +84,8 @@ def _datasets(built: Built) -> list[dict[str, Any]]:
             entry = datasets.setdefault(data["checksum"], data | {"splits": {}})
             split = {"counts": data["split_counts"], "settings": results["settings"], "titles": []}
             split["stratified"] = results.get("stratified")
-            entry["splits"].setdefault(str(split["counts"]), split)["titles"].append(
-                job.section.title
-            )
+            split = entry["splits"].setdefault(str(split["counts"]), split)
+            split["titles"].append(job.section.title)
     return list(datasets.values())
 
 

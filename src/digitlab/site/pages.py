@@ -3,15 +3,15 @@
 This takes milliseconds, so every build does it for all pages, and links are never stale.
 """
 
-import json
 import re
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from markupsafe import Markup
 
 from digitlab.runner.plan import Job
 from digitlab.settings import READING
+from digitlab.site.commands import Built
 from digitlab.site.index import class_name, summarise
 from digitlab.site.scorecard import claims_of
 from digitlab.site.templating import environment
@@ -25,6 +25,7 @@ class Page:
     results: dict[str, Any] | None = None  # None if it has not been built
     article: str = ""
     current: bool = False
+    download_stem: str = ""
 
     @property
     def unfit(self) -> str | None:
@@ -36,15 +37,11 @@ class Page:
         """The class that it is about, such as ("digit", "8")."""
         return class_name(self.results or {})
 
-    @classmethod
-    def of(cls, job: Job, results: bytes, article: str, current: bool) -> Self:
-        return cls(job, json.loads(results), article, current)
-
 
 def article_within(page: str) -> str | None:
-    """Of a page that was rendered before."""
-    found = re.search(r"<article>\n(.*)\n</article>", page, re.DOTALL)
-    return found[1] if found else None
+    """Of a page that was rendered before, with the styles that it was made for."""
+    found = re.search(r"(<style>.*?</style>).*?<article>\n(.*)\n</article>", page, re.DOTALL)
+    return found and (found[2] if found[2].startswith("<style>") else found[1] + found[2])
 
 
 def render_site(pages: list[Page]) -> dict[str, bytes]:
@@ -52,11 +49,11 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
     main = [page for page in pages if page.job.k is None]
     digits = [page for page in pages if page.job.k is not None and page.current]
     summary = summarise(_built(main), _built(digits), complete=all(page.current for page in main))
-    files = {"index.html": _render("index", name="index", menu=main, up="", pages=main, **summary)}
+    figures = {}
     if summary["classifiers"]:
-        files["figures/index-figure-1.svg"] = (
-            environment().get_template("index/classifiers.svg.j2").render(summary).encode()
-        )
+        figures["figures/index-figure-1.svg"] = _render("index/classifiers.svg", **summary)
+    home = {"name": "index", "menu": main, "up": "", "pages": main, "downloads": figures}
+    files = figures | {"index.html": _render("index.html", **home, **summary)}
     for page in pages:
         if page.results is None:
             continue
@@ -67,7 +64,7 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
         article = _linked(page.article, main, "../" if folder else "")
         others = {p.job.section.name: p.results for p in main if p.current and p.results}
         files[f"{page.job.key}.html"] = _render(
-            "section",
+            "section.html",
             name=name,
             page=page,
             up="../" if folder else "",
@@ -80,16 +77,16 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
             commands=summary["digit_commands" if folder else "commands"] if page.current else [],
         )
         if folder:  # for an address that ends at the folder
-            files[f"{folder}index.html"] = _render("redirect")
-    return files
+            files[f"{folder}index.html"] = _render("redirect.html")
+    return {path: text.encode() for path, text in files.items()}
 
 
-def _built(pages: list[Page]) -> list[tuple[Job, dict[str, Any]]]:
+def _built(pages: list[Page]) -> Built:
     return [(page.job, page.results) for page in pages if page.current and page.results]
 
 
-def _render(template: str, **values: Any) -> bytes:
-    return environment().get_template(f"{template}.html.j2").render(values).encode()
+def _render(template: str, **values: Any) -> str:
+    return environment().get_template(f"{template}.j2").render(values)
 
 
 def _linked(article: str, main: list[Page], up: str) -> str:

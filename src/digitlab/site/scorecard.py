@@ -1,7 +1,7 @@
 """Holds this build's results against the published claims in `claims.yaml`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from math import inf, sqrt
 from pathlib import Path
@@ -28,9 +28,7 @@ REPLICATED, NOISE, DIFFERS = VERDICTS = "replicated", "within noise", "differs"
 class Verdict:
     claim: dict[str, Any]
     verdict: str  # one of VERDICTS, or: not comparable, not built
-    values: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # this build's, each with its verdict
+    values: Sequence[tuple[str, str]] = ()  # this build's, each with its verdict
     remark: str = ""
     tolerance: str = ""
     splits: tuple[int, int] | None = None  # in how many it holds, and of how many
@@ -154,9 +152,8 @@ def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, str]:
         " and ".join(f"{name} ({show(by_name[name])})" for name in names if name in by_name)
         for names in (leaders, [name for name in claimed if name not in leaders])
     )
-    return f"{end} for {found}, and not for {named}", NOISE if max(gaps) <= check[
-        "tolerance"
-    ] else DIFFERS
+    verdict = NOISE if max(gaps) <= check["tolerance"] else DIFFERS
+    return f"{end} for {found}, and not for {named}", verdict
 
 
 def _find(results: Any, path: str) -> Any:

@@ -24,9 +24,8 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     jinja.globals["inline"] = lambda path: Markup((HERE.parent / path).read_text("utf-8"))
-    jinja.globals["math_font"] = base64.b64encode(
-        (HERE / "static/math.woff2").read_bytes()
-    ).decode()
+    font = (HERE / "static/math.woff2").read_bytes()
+    jinja.globals["math_font"] = base64.b64encode(font).decode()
     jinja.filters["setting"] = setting_text
     jinja.filters["slug"] = lambda text: re.sub(r"\W+", "-", text.lower())
     jinja.filters["percent"] = lambda share: f"{share:.2%}"

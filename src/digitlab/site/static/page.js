@@ -22,3 +22,20 @@ for (const link of document.querySelectorAll(".digits a")) {
     link.hash = places.findLast((place) => place.getBoundingClientRect().top < innerHeight / 3)?.id ?? "";
   });
 }
+
+// A local page's link to a picture or a notebook would open it. Only a script can be read from
+// beside such a page, so one holds their text.
+for (const link of document.querySelectorAll("a[download]:not([href$='.csv'])")) {
+  if (location.protocol !== "file:") break;
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  link.addEventListener("click", async (event) => {
+    event.preventDefault();
+    const path = link.getAttribute("href"), src = document.querySelector("main").dataset.downloads;
+    if (!window.downloads) {
+      await new Promise((done) => document.head.append(make("script", { src, onload: done, onerror: done })));
+    }
+    if (!window.downloads?.[path]) return location.assign(path);
+    const href = URL.createObjectURL(new Blob([downloads[path]], { type: "application/octet-stream" }));
+    make("a", { href, download: link.download || path.split("/").pop() }).click();
+  });
+}

@@ -1,54 +1,18 @@
-"""The same images give the same arrays in every form that people save them in."""
+"""The same images give the same arrays from every form of table that people save them in."""
 
 import csv
-import gzip
-import struct
 import zipfile
-from itertools import product
 
 import numpy as np
 import pandas as pd
 import pyarrow
 import pytest
-from helpers import FASHION, idx_bytes
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import FASHION, N
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.io import savemat
-from scipy.sparse import csc_array
 from sklearn.datasets import load_digits
 
 from digitlab import load_images
-from digitlab.arrays import Pixels
-from digitlab.data.images import Source
-from digitlab.data.loading import read_copy, write_copy
-from digitlab.data.raw import Frame
-from digitlab.data.reader import read_raw
 from digitlab.errors import DigitlabError
-from digitlab.settings import Settings
-
-N = 90
-
-
-def read(path, **settings):
-    return load_images(path, **settings)
-
-
-@pytest.fixture
-def frame(mnist):
-    frame = pd.DataFrame(mnist.X.stored[:N], columns=[f"pixel{i}" for i in range(784)])
-    frame.insert(0, "label", mnist.y[:N])
-    return frame
-
-
-@pytest.fixture
-def is_clean(mnist):
-    def check(data):
-        assert_array_equal(data.X.stored, mnist.X.stored[:N], strict=True)
-        assert_array_equal(data.y, mnist.y[:N])
-        assert data.X.scale == 255
-
-    return check
 
 
 def text(frame, **options):
@@ -133,54 +97,25 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_text(tmp_path, frame, is_clean, form):
     (tmp_path / "a.csv").write_bytes(FORMS[form](frame).encode())
-    is_clean(read(tmp_path / "a.csv"))
+    is_clean(load_images(tmp_path / "a.csv"))
 
 
 def test_archives(tmp_path, frame, is_clean):
     frame.to_csv(tmp_path / "a.csv.gz", index=False)
-    is_clean(read(tmp_path / "a.csv.gz"))
+    is_clean(load_images(tmp_path / "a.csv.gz"))
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("data/train.csv", text(frame))
         archive.writestr("__MACOSX/data/._train.csv", "\0")
-    is_clean(read(tmp_path / "a.zip"))
-
-
-@pytest.mark.parametrize(
-    ("prefix", "test", "mark", "pack"),
-    [("", "t10k", "-", ".gz"), ("", "t10k", ".", ""), ("emnist-digits-", "test", "-", ".gz")],
-)
-def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
-    for part, rows in ("train", slice(60)), (test, slice(60, N)):
-        arrays = {"images": mnist.X.stored[rows].reshape(-1, 28, 28), "labels": mnist.y[rows]}
-        if prefix:  # EMNIST's images lie on their sides
-            arrays["images"] = arrays["images"].swapaxes(1, 2)
-        for kind, array in arrays.items():
-            path = tmp_path / f"{prefix}{part}-{kind}{mark}idx{array.ndim}-ubyte{pack}"
-            path.write_bytes(gzip.compress(idx_bytes(array)) if pack else idx_bytes(array))
-    is_clean(read(tmp_path))
-    is_clean(read(tmp_path, transpose=bool(prefix)))
-    (tmp_path / "other-train-images-idx3-ubyte").touch()
-    is_clean(read(path))
-    assert read(path).reading.n_official_train == 60
-
-
-def test_npz(tmp_path, mnist, is_clean):
-    x, y = mnist.X.stored[:N].reshape(-1, 28, 28), mnist.y[:N]
-    np.savez(tmp_path / "keras.npz", x_test=x[60:], y_test=y[60:], x_train=x[:60], y_train=y[:60])
-    np.savez_compressed(tmp_path / "plain.npz", images=x[..., None] / 255, labels=y[:, None])
-    np.savez(tmp_path / "openml.npz", images=x.reshape(N, -1).astype(float), labels=y.astype(str))
-    for name, official in ("keras", 60), ("plain", None), ("openml", None):
-        is_clean(data := read(tmp_path / f"{name}.npz"))
-        assert data.reading.n_official_train == official
+    is_clean(load_images(tmp_path / "a.zip"))
 
 
 @pytest.mark.skipif(not FASHION.exists(), reason="install Debian's dataset-fashion-mnist")
 def test_fashion_mnist_as_idx_and_as_csv_with_ink_in_its_corners(tmp_path):
-    data = read(FASHION)
+    data = load_images(FASHION)
     assert (len(data), data.reading.n_official_train, data.is_mnist) == (70000, 60000, False)
     for columns in (data.y, data.X.stored), (data.X.stored, data.y):
         np.savetxt(tmp_path / "a.csv", np.column_stack(columns)[:900], "%d", ",")
-        assert_array_equal(read(tmp_path / "a.csv").y, data.y[:900])
+        assert_array_equal(load_images(tmp_path / "a.csv").y, data.y[:900])
 
 
 @pytest.mark.parametrize("label_first", [True, False])
@@ -190,7 +125,7 @@ def test_scikit_learns_digits_without_a_header(tmp_path, label_first, divisor):
     np.savetxt(
         tmp_path / "a", np.column_stack([y, x / divisor] if label_first else [x / divisor, y])
     )
-    data = read(tmp_path / "a")
+    data = load_images(tmp_path / "a")
     assert_array_equal(data.X.scaled(), x / 16)
     assert_array_equal(data.y, y)
 
@@ -198,7 +133,7 @@ def test_scikit_learns_digits_without_a_header(tmp_path, label_first, divisor):
 def test_usps_keeps_its_shades_and_classes_need_not_start_at_zero(tmp_path):
     x, y = np.random.default_rng(0).uniform(-1, 1, (N, 256)).round(3), np.arange(N) % 3 * 5 - 1
     np.savetxt(tmp_path / "zip.train", np.column_stack([y, x]), "%.4f", newline=" \n")
-    data = read(tmp_path / "zip.train")
+    data = load_images(tmp_path / "zip.train")
     assert_allclose(data.X.scaled(), (x + 1) / 2, atol=1e-7)
     assert (data.classes, data.X.side, data.reading.pixel_range) == ([-1, 4, 9], 16, "-1..1")
 
@@ -212,7 +147,7 @@ def test_settings_override_each_decision(tmp_path, frame, is_clean):
     (tmp_path / "a.csv").write_text(text(frame[:2]) + text(table) + text(table, header=False))
     settings = {"skip_rows": 3, "max_rows": N, "image_size": 28, "pixel_range": "1000..490"}
     for column in "answer", "first", "1":
-        is_clean(read(tmp_path / "a.csv", label_column=column, transpose=True, **settings))
+        is_clean(load_images(tmp_path / "a.csv", label_column=column, transpose=True, **settings))
 
 
 @pytest.mark.parametrize("image_size", [None, 28])
@@ -221,8 +156,8 @@ def test_a_second_label_is_named_and_never_becomes_a_pixel(tmp_path, frame, is_c
         tmp_path / "a.csv", index=False
     )
     with pytest.raises(DigitlabError, match=r"column 1 \(digit\), column 786 \(target\)"):
-        read(tmp_path / "a.csv")
-    is_clean(data := read(tmp_path / "a.csv", label_column="digit", image_size=image_size))
+        load_images(tmp_path / "a.csv")
+    is_clean(data := load_images(tmp_path / "a.csv", label_column="digit", image_size=image_size))
     assert str(data).endswith("leaving out column 786 (target)")
 
 
@@ -237,48 +172,7 @@ def test_a_second_label_is_named_and_never_becomes_a_pixel(tmp_path, frame, is_c
 def test_no_setting_drops_columns_by_their_position(tmp_path, frame, change, column):
     (tmp_path / "a.csv").write_text(change(frame))
     with pytest.raises(DigitlabError, match="does not show which"):
-        read(tmp_path / "a.csv", label_column=column, image_size=28)
-
-
-def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clean):
-    x, y, path = mnist.X.stored[:N], mnist.y[:N], tmp_path / "a.npz"
-    for test, runs in (x / 255, "0..1"), (255 - x, "255..0"), ((x / 2.55).round(), "0..100"):
-        np.savez(path, x_train=x, y_train=y, x_test=test, y_test=y)
-        with pytest.raises(DigitlabError, match=f"x_train runs 0..255, but x_test runs {runs}"):
-            read(path)
-    np.savez(path, images=np.vstack([x[:70], x[70:] / 255]), labels=y)
-    with pytest.raises(DigitlabError, match=r"image 70 .* one scale"):
-        read(path)
-    np.savez(path, images=np.vstack([x[:70], 255 - x[70:]]), labels=y)
-    with pytest.raises(DigitlabError, match="22% are dark on light"):
-        read(path)
-    np.savez(path, images=220 - x * (200 / 255), labels=y)
-    with pytest.raises(DigitlabError, match=r"set pixel_range to 220\.\.20\."):
-        read(path)
-    is_clean(read(path, pixel_range="220..20"))
-    np.savez(path, images=x / 2.55, labels=y)
-    is_clean(read(path))
-
-
-@given(
-    order=st.sampled_from("CF"),
-    step=st.sampled_from([1, 2, -1]),
-    dtype=st.sampled_from(["u1", "<i2", ">i4", "<f4", ">f4", ">f8"]),
-    whole=st.booleans(),
-)
-def test_the_decoded_copy_round_trips(tmp_path_factory, mnist, order, step, dtype, whole):
-    values = mnist.X.stored[:20] * (1 if whole else 0.9973)
-    array, folder = np.array(values, dtype, order=order), tmp_path_factory.mktemp("copy")
-    write_copy(
-        folder / "a", Source(Pixels(array[::step, ::step], 255), mnist.y[:20:2], mnist.reading)
-    )
-    copy = read_copy(folder / "a")
-    assert_array_equal(copy.pixels.stored, array[::step, ::step], strict=True)
-    assert (list(copy.labels), copy.reading) == (list(mnist.y[:20:2]), mnist.reading)
-
-    np.savez(folder / "a.npz", images=array, labels=mnist.y[:20])
-    for _ in "decoded", "from its copy":
-        assert_allclose(read(folder / "a.npz", cache=folder).X, array / 255, atol=1e-6)
+        load_images(tmp_path / "a.csv", label_column=column, image_size=28)
 
 
 @pytest.mark.parametrize(
@@ -291,7 +185,7 @@ def test_other_compressions_and_parquet(tmp_path, frame, is_clean, name):
         (tmp_path / name).write_bytes(pyarrow.compress(text(frame).encode(), "zstd", asbytes=True))
     else:
         frame.to_csv(tmp_path / name, index=False)
-    is_clean(read(tmp_path / name))
+    is_clean(load_images(tmp_path / name))
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -302,106 +196,21 @@ def test_text_labels_beside_a_column_of_file_names(tmp_path, frame, mnist, heade
     frame.insert(0, "letter", letters)
     frame.insert(0, "file", [f"scan {i}.png" for i in range(N)])
     (tmp_path / "a.csv").write_text(text(frame, header=header), "utf-8")
-    data = read(tmp_path / "a.csv")
+    data = load_images(tmp_path / "a.csv")
     assert_array_equal(data.X, mnist.X[:N])
     assert list(data.y) == list(letters)
     assert (data.label("na"), data.label(3)) == ("na", "3")
     assert "leaving out column 1" in str(data)
 
 
-ARRAYS = {
-    "any names": lambda x, y: {
-        "test_a": x[60:],
-        "test_b": y[60:, None],
-        "train_a": x[:60],
-        "train_b": y[:60, None],
-    },
-    "no names": lambda x, y: {"arr_0": x[:60], "arr_1": x[60:], "arr_2": y[:60], "arr_3": y[60:]},
-    "in columns": lambda x, y: {"data": x.reshape(N, -1).T / 255, "label": y[None]},
-    "last axis": lambda x, y: {"data": np.moveaxis(x, 0, 2), "answers": y},
-    "one-hot": lambda x, y: {"X": x, "T": np.eye(10)[y]},
-    "other arrays": lambda x, y: {"X": x, "y": y, "writers": y * 0, "mapping": np.ones((10, 2))},
-    "one table": lambda x, y: {"all": np.column_stack([y, x.reshape(N, -1)])},
-}
-
-
-@pytest.mark.parametrize("form", ARRAYS)
-def test_arrays_are_matched_by_shape(tmp_path, mnist, is_clean, form):
-    arrays = ARRAYS[form](mnist.X.stored[:N].reshape(N, 28, 28), mnist.y[:N])
-    np.savez(tmp_path / "a.npz", **arrays)
-    savemat(tmp_path / "a.mat", arrays)
-    is_clean(read(tmp_path / "a.npz"))
-    is_clean(read(tmp_path / "a.mat"))
-
-
-def test_matlabs_sparse_and_cell_arrays(tmp_path, mnist, is_clean):
-    x, y, cells = mnist.X.stored[:N], mnist.y[:N], np.empty(N, object)
-    cells[:] = list(x.reshape(N, 28, 28))
-    for images in csc_array(x.astype(float)), cells:
-        savemat(tmp_path / "a.mat", {"fea": images, "gnd": y.astype(str).astype(object)})
-        is_clean(read(tmp_path / "a.mat"))
-
-
-def test_an_array_for_each_class(tmp_path, mnist):
-    parts = {"train": mnist[:200], "test": mnist[200:300]}
-    arrays = {f"{n}{c}": p.X.stored[p.y == c] for c in range(10) for n, p in parts.items()}
-    savemat(tmp_path / "a.mat", arrays)
-    for got, part in zip(read(tmp_path / "a.mat").official_split(), parts.values(), strict=True):
-        assert_array_equal(got.X, part.X[np.argsort(part.y, kind="stable")])
-        assert_array_equal(got.y, np.sort(part.y))
-
-
-def test_a_square_number_of_images_in_columns_is_shown_by_the_labels_or_the_model(tmp_path, mnist):
-    np.save(path := tmp_path / "x.npy", mnist.X.stored[:100].T)
-    pd.Series(mnist.y[:100], name="digit").to_csv(tmp_path / "y.csv", index=False)
-    assert_array_equal(read(path, labels=tmp_path / "y.csv").X, mnist.X[:100])
-    raw = read_raw(path, Settings(), Frame(side=28), labelled=False)
-    assert_array_equal(raw.values, mnist.X.stored[:100])
-
-
-def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):
-    labels = frame.pop("label")
-    np.save(tmp_path / "x.npy", frame.to_numpy().reshape(N, 28, 28))
-    frame.to_csv(tmp_path / "x.csv", index=False)
-    np.save(tmp_path / "y.npy", labels)
-    labels.to_csv(tmp_path / "y.csv")
-    np.savetxt(tmp_path / "y.txt", labels)
-    for images, file in product(["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt"]):
-        is_clean(read(tmp_path / images, labels=tmp_path / file))
-    np.save(tmp_path / "y.npy", labels[1:])
-    with pytest.raises(DigitlabError, match="89 labels, but there are 90 images"):
-        read(tmp_path / "x.npy", labels=tmp_path / "y.npy")
-
-
-def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):
-    (tmp_path / "X_mine").write_bytes(
-        gzip.compress(idx_bytes(mnist.X.stored[:N].reshape(N, 28, 28)))
-    )
-    (tmp_path / "README").write_text("Digits")
-    wide = np.column_stack([mnist.y[:N], np.full((N, 7), 999)]).astype(">i4")  # as QMNIST has them
-    for labels in (
-        idx_bytes(mnist.y[:N]),
-        b"\0\0\x0c\x02" + struct.pack(">2I", N, 8) + wide.tobytes(),
-    ):
-        (tmp_path / "answers").write_bytes(labels)
-        is_clean(read(tmp_path))
-
-
 def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, is_clean):
     labels = frame.pop("label").rename_axis("id")
     frame.rename_axis("id").to_csv(tmp_path / "x.csv")
     labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv")
-    is_clean(read(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
+    is_clean(load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
     labels.rename(lambda i: 500 - i).to_csv(tmp_path / "y.csv")
     with pytest.raises(DigitlabError, match="are not those of the images"):
-        read(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
     np.savetxt(tmp_path / "y.csv", [*labels, 1], "%d")
     with pytest.raises(DigitlabError, match="91 labels"):
-        read(tmp_path / "x.csv", labels=tmp_path / "y.csv")
-
-
-def test_one_image_alone_can_be_labelled(tmp_path, mnist):
-    for shape in (28, 28), (784,), (1, 784):
-        np.save(tmp_path / "a.npy", mnist.X.stored[0].reshape(shape))
-        raw = read_raw(tmp_path / "a.npy", Settings(), Frame(), labelled=False)
-        assert_array_equal(raw.values, mnist.X.stored[:1])
+        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
