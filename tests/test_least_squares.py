@@ -116,6 +116,19 @@ def test_nearly_redundant_pixels_lose_no_accuracy():
         assert right.iloc[step] == np.sum((theirs.fittedvalues > 0) == (train.y == 7))
 
 
+@given(seeds, st.booleans())
+def test_cross_products_are_exact_where_rare_columns_are_all_lit_together(seed, in_bytes):
+    rng = np.random.default_rng(seed)
+    stored = rng.integers(200, 256, (2500, 8), np.uint8)
+    stored[np.arange(2500)[:, None] >= rng.choice([0, 1, 30, 600, 2500], 8)] = 0
+    y = signs(rng.random((2500, 2)) < 0.3)
+    products = cross_products(Pixels(stored if in_bytes else 1.0 * stored), y)
+    x = stored - stored.mean(axis=0)
+    assert_allclose(products.xx, x.T @ x, rtol=1e-11, atol=1e-6)
+    assert_allclose(products.xy, x.T @ y, rtol=1e-11, atol=1e-6)
+    assert_allclose(products.x_mean, stored.mean(axis=0))
+
+
 @given(seeds, st.integers(1, 255))
 def test_a_row_that_alone_lights_a_pixel_has_leverage_one(seed, ink):
     x, y = problem(seed)

@@ -32,8 +32,9 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
             content = (project.reports / (path or f"{name}.html")).read_text("utf-8")
             assert not anchor or f'id="{anchor}"' in content
     for box in page.locator(".scroll").all():
-        cut = box.evaluate("box => box.scrollWidth > box.clientWidth + 1")
-        assert ("Scroll" in box.evaluate("box => getComputedStyle(box, '::before').content")) == cut
+        for side, part in ("Width", "before"), ("Height", "after"):
+            cue = box.evaluate(f"box => getComputedStyle(box, '::{part}').content")
+            assert ("Scroll" in cue) == box.evaluate(f"b => b.scroll{side} > b.client{side} + 1")
     for kind in "Figure", "Table":
         found = re.findall(
             rf"^{kind} (\d+)\.", "\n".join(page.locator("figcaption").all_inner_texts()), re.M

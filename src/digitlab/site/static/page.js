@@ -7,12 +7,15 @@
   });
 }
 
-// A table that is wider than its box says so.
-{
-  const watcher = new ResizeObserver((boxes) => {
-    for (const { target } of boxes) target.classList.toggle("cut", target.scrollWidth > target.clientWidth + 1);
-  });
-  for (const box of document.querySelectorAll(".scroll, .tabular")) watcher.observe(box);
+// A table that is wider or taller than its box says so.
+for (const box of document.querySelectorAll(".scroll, .tabular")) {
+  const mark = () => {
+    box.classList.toggle("cut", box.scrollWidth > box.clientWidth + 1);
+    box.classList.toggle("tall", box.scrollHeight > box.clientHeight + 1);
+    box.classList.toggle("at-end", box.scrollTop + box.clientHeight > box.scrollHeight - 30);
+  };
+  new ResizeObserver(mark).observe(box);
+  box.addEventListener("scroll", mark);
 }
 
 // Another digit's page opens at the heading or figure that the reader has reached.
