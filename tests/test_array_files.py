@@ -1,6 +1,7 @@
 """The same images give the same arrays from NumPy, MATLAB and IDX files of every layout."""
 
 import gzip
+import shutil
 import struct
 from itertools import product
 
@@ -28,7 +29,7 @@ from digitlab.settings import Settings
     ("prefix", "test", "mark", "pack"),
     [("", "t10k", "-", ".gz"), ("", "t10k", ".", ""), ("emnist-digits-", "test", "-", ".gz")],
 )
-def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
+def test_idx(tmp_path, tmp_path_factory, mnist, is_clean, prefix, test, mark, pack):
     for part, rows in ("train", slice(60)), (test, slice(60, N)):
         arrays = {"images": mnist.X.stored[rows].reshape(-1, 28, 28), "labels": mnist.y[rows]}
         if prefix:  # EMNIST's images lie on their sides
@@ -38,6 +39,8 @@ def test_idx(tmp_path, mnist, is_clean, prefix, test, mark, pack):
             path.write_bytes(gzip.compress(idx_bytes(array)) if pack else idx_bytes(array))
     is_clean(load_images(tmp_path))
     is_clean(load_images(tmp_path, transpose=bool(prefix)))
+    shutil.copytree(tmp_path, (above := tmp_path_factory.mktemp("MNIST")) / "raw")
+    is_clean(load_images(above))
     (tmp_path / "other-train-images-idx3-ubyte").touch()
     is_clean(load_images(path))
     assert load_images(path).reading.n_official_train == 60
@@ -69,6 +72,8 @@ def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clea
     with pytest.raises(DigitlabError, match=r"set pixel_range to 220\.\.20\."):
         load_images(path)
     is_clean(load_images(path, pixel_range="220..20"))
+    np.savez(path, images=np.select([x == 0, x == 255], [-0.1, 1.1], x / 255), labels=y)
+    is_clean(load_images(path, pixel_range="0..1"))
     np.savez(path, images=x / 2.55, labels=y)
     is_clean(load_images(path))
 
@@ -105,6 +110,7 @@ ARRAYS = {
     "in columns": lambda x, y: {"data": x.reshape(N, -1).T / 255, "label": y[None]},
     "last axis": lambda x, y: {"data": np.moveaxis(x, 0, 2), "answers": y},
     "one-hot": lambda x, y: {"X": x, "T": np.eye(10)[y]},
+    "one-hot, ±1": lambda x, y: {"X": x, "T": 2 * np.eye(10)[y].T - 1},
     "other arrays": lambda x, y: {"X": x, "y": y, "writers": y * 0, "mapping": np.ones((10, 2))},
     "one table": lambda x, y: {"all": np.column_stack([y, x.reshape(N, -1)])},
 }
@@ -153,7 +159,8 @@ def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):
     np.save(tmp_path / "y.npy", labels)
     labels.to_csv(tmp_path / "y.csv")
     np.savetxt(tmp_path / "y.txt", labels)
-    for images, file in product(["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt"]):
+    np.savetxt(tmp_path / "hot.txt", np.eye(10)[labels])
+    for images, file in product(["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt", "hot.txt"]):
         is_clean(load_images(tmp_path / images, labels=tmp_path / file))
     np.save(tmp_path / "y.npy", labels[1:])
     with pytest.raises(DigitlabError, match="89 labels, but there are 90 images"):

@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -96,6 +97,26 @@ def test_a_layout_or_a_polarity_that_is_mixed_is_never_taken_as_it_is(tmp_path, 
     by_writer = (f"writer{i % 3}/{name}" for i, name in enumerate(names))
     with pytest.raises(DigitlabError, match="the classes could be its folders"):
         load_images(save(tmp_path / "writers", by_writer, pictures))
+
+
+@pytest.mark.parametrize("test", ["testSet/testSet", "test", "TestImages/all"])
+def test_test_pictures_with_no_classes_are_left_out(tmp_path, squares, test):
+    names = [
+        f"trainingSet/trainingSet/{i % 3}/{i}.png" if i < 9 else f"{test}/{i}.png"
+        for i in range(12)
+    ]
+    data = load_images(save(tmp_path, names, map(Image.fromarray, squares[:12])))
+    assert (len(data), data.classes, data.reading.n_official_train) == (9, [0, 1, 2], None)
+    assert "leaving out 3 unlabelled pictures" in str(data)
+
+
+def test_a_list_with_many_one_hot_columns_is_no_table_of_pixels(tmp_path, mnist, squares):
+    names, letters = [f"{i}.png" for i in range(26)], list(ascii_uppercase)
+    save(tmp_path, names, map(Image.fromarray, squares[:26]))
+    pd.DataFrame(np.eye(26, dtype=int), names, letters).to_csv(tmp_path / "a.csv")
+    data = load_images(tmp_path / "a.csv")
+    assert list(data.y) == letters
+    assert_array_equal(data.X, mnist.X[:26])
 
 
 def test_every_encoding_of_one_picture_gives_one_image(tmp_path, squares):

@@ -90,6 +90,8 @@ FORMS = {
     "pixels in one cell": lambda f: text(packed(f, " ".join).assign(Usage="Training, all")),
     "pixels in one cell, no header": lambda f: text(packed(f, " ".join), header=False),
     "a list in one cell": lambda f: text(last(packed(f, lambda row: list(map(int, row))))),
+    "a list in one cell, tabs": lambda f: text(packed(f, lambda r: list(map(int, r))), sep="\t"),
+    "an array in one cell": lambda f: text(packed(f, lambda row: row.astype(int).reshape(28, 28))),
     "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
 }
 
@@ -208,9 +210,33 @@ def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, i
     frame.rename_axis("id").to_csv(tmp_path / "x.csv")
     labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv")
     is_clean(load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
+    labels.sample(frac=1, random_state=0).rename_axis(None).to_csv(tmp_path / "y.csv")
+    with pytest.raises(DigitlabError, match="may only count the rows"):
+        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
     labels.rename(lambda i: 500 - i).to_csv(tmp_path / "y.csv")
     with pytest.raises(DigitlabError, match="are not those of the images"):
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
     np.savetxt(tmp_path / "y.csv", [*labels, 1], "%d")
     with pytest.raises(DigitlabError, match="91 labels"):
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+
+
+@pytest.mark.parametrize("shape", [(784,), (28, 28), (1, 28, 28), "text"])
+def test_a_parquet_column_of_images_under_a_repeated_index(tmp_path, mnist, is_clean, shape):
+    rows = mnist.X.stored[:N]
+    images = [" ".join(map(str, r)) if shape == "text" else r.reshape(shape).tolist() for r in rows]
+    table = pd.DataFrame({"image": images, "label": mnist.y[:N]}, np.arange(N) % 60)
+    table.to_parquet(tmp_path / "a.parquet")
+    is_clean(load_images(tmp_path / "a.parquet"))
+
+
+def test_y_among_one_hot_letters_is_not_the_label(tmp_path, frame):
+    letters = np.array(list("QRSTUVWXYZ"))[frame.pop("label")]
+    frame.join(pd.get_dummies(letters, dtype=int)).to_csv(tmp_path / "a.csv", index=False)
+    assert list(load_images(tmp_path / "a.csv").y) == list(letters)
+
+
+def test_emnists_csv_is_turned_upright(tmp_path, frame, is_clean):
+    frame.iloc[:, 1:] = frame.to_numpy()[:, 1:].reshape(N, 28, 28).swapaxes(1, 2).reshape(N, -1)
+    frame.to_csv(path := tmp_path / "emnist-digits-train.csv", header=False, index=False)
+    is_clean(load_images(path))

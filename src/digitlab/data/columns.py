@@ -15,11 +15,12 @@ import numpy as np
 
 from digitlab.arrays import Array
 from digitlab.data.files import is_picture
-from digitlab.data.labels import LABEL_NAMES, is_one_hot, not_numbers
+from digitlab.data.labels import LABEL_NAMES, NUMBER, is_one_hot, not_numbers
 from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, is_image_width, part_of
 from digitlab.errors import DigitlabError, SettingError
 
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
+BRACKETS = str.maketrans("[],", "   ")
 ACROSS, DOWN = r"(?<![a-z])(x|c|col|column)\W?_?0", r"(?<![a-z])(y|r|row)\W?_?0"
 
 
@@ -43,6 +44,15 @@ class Table:
         return f"column {i + 1}" + (f" ({heading})" if heading else "")
 
 
+def unpacked_cell(cell: str) -> list[str]:
+    return cell.translate(BRACKETS).split()
+
+
+def is_packed(cell: str) -> bool:
+    """Does it hold a whole image, as 0 9 255 or [0, 9, 255]?"""
+    return is_image_width(len(values := unpacked_cell(cell))) and all(map(NUMBER.fullmatch, values))
+
+
 def _label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
     """The label's column, or several if it is one-hot. `choice` is the `label_column` setting.
 
@@ -50,10 +60,11 @@ def _label_columns(table: Table, others: list[int], choice: str | None, needed: 
     """
     if choice is not None:
         return [_chosen_label(table, choice)]
-    label = [i for i, name in enumerate(table.names) if name in LABEL_NAMES]
-    label = label or [
-        i for i in others if not _names_the_rows(table, i, MAX_CLASSES) and not _is_split(table, i)
+    label = [
+        i for i in others if not (_names_the_rows(table, i, MAX_CLASSES) or _is_split(table, i))
     ]
+    if not (label[1:] and is_one_hot(table.numbers[:, label])):  # one of which may be headed Y
+        label = [i for i, name in enumerate(table.names) if name in LABEL_NAMES] or label
     prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
     for prefix in sorted(prefixes):  # one-hot columns may stand among others
         group = [i for i in label if table.names[i].startswith(prefix)]

@@ -50,7 +50,7 @@ def find_range(path: Path, raw: Raw, given: Range | None, trained: Trained | Non
     else:
         chosen = given or _suited(path, shades, trained.pixel_range if trained else None)
 
-    # Grain makes some paper lighter than the background that is given. It is background too.
+    # Grain and resampling carry some pixels past the background and ink that are given.
     grain = 0.25 if given else 0
     if (outside := _is_outside(ends, chosen, grain).any(axis=1)).any():
         row = int(outside.argmax())
@@ -203,13 +203,13 @@ def _unit(values: Array, pixel_range: Range) -> Array:
 
 def _is_outside(values: Array, pixel_range: Range, grain: float = 0) -> Array:
     unit = _unit(values, pixel_range)
-    return (unit < -grain - 1e-6) | (unit > 1 + 1e-6)  # past rounding
+    return np.asarray(np.abs(unit - 0.5) > 0.5 + grain + 1e-6)  # past rounding
 
 
 def to_pixels(values: Array, pixel_range: Range) -> Pixels:
     """Bytes where the values are whole, or were before they were scaled and saved; else floats."""
     background, ink = pixel_range
-    if values.dtype == np.uint8 and background == 0:
+    if values.dtype == np.uint8 and background == 0 and values.max() <= ink:
         return Pixels(np.ascontiguousarray(values), ink)
 
     def unit(rows: slice) -> Array:

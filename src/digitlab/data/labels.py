@@ -21,8 +21,9 @@ def not_numbers(cells: Array) -> Array:
 
 
 def is_one_hot(block: Array) -> bool:
-    """Is exactly one cell of each row 1, and are the others 0?"""
-    return bool(((block == 0) | (block == 1)).all() and (block.sum(axis=1) == 1).all())
+    """Is exactly one cell of each row 1, and are the others all 0, or all −1?"""
+    is_hot = block == 1
+    return bool((is_hot.sum(axis=1) == 1).all()) and set(np.unique(block[~is_hot])) in ({0}, {-1})
 
 
 def checked_labels(path: Path, raw: Raw) -> Array:

@@ -14,6 +14,12 @@ MAX_IMAGES = 2_000_000
 MAX_PIXELS = 10**9  # over all images
 MAX_BYTES = 8 * 10**9  # of one file, unpacked
 
+PARTS = (
+    "train|trn|^[xy]_?tr$|^tr_?[xy]$",
+    "val(id|idation)?(?![a-z])|(?<![a-z])dev(?![a-z])",
+    "test|t10k|tst|^[xy]_?te$|^te_?[xy]$",
+)
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -62,9 +68,4 @@ def check_size(where: object, n_images: int, n_pixels: int) -> None:
 
 def part_of(name: str) -> int | None:
     """0, 1 or 2 for a name such as x_train, valid or t10k-images: the order of their rows."""
-    for part, word in enumerate(
-        ("train|trn|^[xy]_?tr$", "val(id|idation)?(?![a-z])", "test|t10k|tst|^[xy]_?te$")
-    ):
-        if re.search(word, name, re.IGNORECASE):
-            return part
-    return None
+    return next((i for i, word in enumerate(PARTS) if re.search(word, name, re.IGNORECASE)), None)

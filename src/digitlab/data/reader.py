@@ -23,8 +23,9 @@ KAGGLE_SHAPE = 42000, 784
 def read_dataset(settings: Settings) -> Source:
     path = locate(settings.dataset)
     raw = read_raw(path, settings, Frame(settings.prepare), labelled=True)
-    labels = checked_labels(path, raw)
-    require_classes(path, raw, labels)
+    home = locate(settings.labels, "labels") if settings.labels else path
+    labels = checked_labels(home, replace(raw, lines=None) if settings.labels else raw)
+    require_classes(home, raw, labels)
     pixels, pixel_range = to_images(path, raw, settings)
     checksum, n_train = hashlib.sha256(pixels.stored.data), raw.n_official_train
     checksum.update(labels.astype("<i8" if labels.dtype.kind == "i" else "<U60").tobytes())

@@ -46,6 +46,8 @@ def idx_files(path: Path) -> list[Path]:
     """
     folder = path if path.is_dir() else path.parent
     near = [f for f in sorted(folder.glob("[!.]*")) if f.is_file() and not is_picture(f)]
+    if path.is_dir() and not any(map(_is_idx, near)):  # as torchvision keeps them, in raw/
+        near += filter(Path.is_file, sorted(folder.glob("[!.]*/[!.]*-ubyte*")))
     sets: dict[str, list[Path]] = {}
     for file in near:
         if match := IDX_NAME.fullmatch(file.name):
@@ -95,8 +97,11 @@ def lists_pictures(path: Path) -> bool:
 
         return any(map(is_picture, first_plain_row(path)))
     lines = first_bytes(path).decode(errors="replace").splitlines()[:9] if kind == "text" else []
-    narrow = all(len(re.findall("[,;\t]", line)) < 16 and line.count(" ") < 40 for line in lines)
-    return narrow and bool(re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
+    rows = [re.split(r"\s*[,;\t]\s*", line.strip()) for line in lines]
+    # One-hot labels take many columns, but few that are not 0.
+    one_hot = rows[1:] and all(len(r) < 70 and len(r) - r.count("0") < 4 for r in rows[1:])
+    narrow = one_hot or all(len(row) <= 16 and len(" ".join(row).split()) < 56 for row in rows)
+    return bool(narrow and re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
 
 
 def files_of(settings: Settings) -> list[Path]:

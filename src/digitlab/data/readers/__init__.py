@@ -4,6 +4,7 @@ A reader gives arrays by name, a table or pictures. `shapes` and `columns` say w
 Readers that need pandas, SciPy or Pillow are imported only for their own kind of file.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from digitlab.data.sources import IDX_NAME, idx_files, lists_pictures, locate, p
 from digitlab.errors import DigitlabError
 from digitlab.settings import Settings
 
+EMNIST_CSV = re.compile(r"emnist-[a-z]+-(train|test)\.csv")
 EMNIST_SIZES = {697932, 116323, 112800, 18800, 124800, 20800}  # of its sets, where they are telling
 
 
@@ -58,7 +60,11 @@ def _arrays(path: Path, kind: str, choice: str | None, labelled: bool) -> Raw:
         is_emnist |= not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))
     else:
         is_emnist &= "dataset.train.images" in arrays  # as its own MATLAB files have
-    return replace(raw, form=f"{form}, EMNIST's", turned=True) if is_emnist else raw
+    return _turned(raw) if is_emnist else raw
+
+
+def _turned(raw: Raw) -> Raw:
+    return replace(raw, form=f"{raw.form}, EMNIST's", turned=True)
 
 
 def _table(path: Path, kind: str, settings: Settings, frame: Frame, labelled: bool) -> Raw:
@@ -72,7 +78,8 @@ def _table(path: Path, kind: str, settings: Settings, frame: Frame, labelled: bo
         table, names, files = listed_pictures(path)
         raw = _pictures(path, files[first], names[first], frame)
     elif kind == "text":
-        return images_in(*read_text(path, settings.skip_rows), choice, labelled)
+        raw = images_in(*read_text(path, settings.skip_rows), choice, labelled)
+        return _turned(raw) if EMNIST_CSV.match(path.name) else raw
     else:
         table, encoded = read_parquet(path)
         if encoded is None:
@@ -87,7 +94,7 @@ def _folder(
     path: Path, listed: Path | None, settings: Settings, frame: Frame, labelled: bool
 ) -> Raw:
     """The labels are in the table `listed`, or else they are the folders' names."""
-    found, n_skipped = pictures_in(path)
+    found, n_hidden = pictures_in(path)
     if not found:
         raise DigitlabError(
             f"{path}: no pictures or IDX files here. For any other kind, give the file itself."
@@ -97,9 +104,9 @@ def _folder(
 
         table, _, files = listed_pictures(listed, found)
         (labels, source), n_train = labels_of(table, settings.label_column, needed=True), None
-        n_skipped += len(found) - len(set(files))
     else:
         (files, labels, n_train), source = arrange(path, found, labelled), "the folders' names"
+    skipped = {"hidden or other file": n_hidden, "unlabelled picture": len(found) - len(set(files))}
     files = files[: settings.max_rows]
     return replace(
         _pictures(path, files, [file.relative_to(path).as_posix() for file in files], frame),
@@ -107,7 +114,7 @@ def _folder(
         label_source=source,
         n_official_train=n_train,
         parts=("train", "test"),
-        left_out=[f"{n_skipped:,} hidden or other file{'s' * (n_skipped > 1)}"] * bool(n_skipped),
+        left_out=[f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in skipped.items() if n],
     )
 
 

@@ -2,8 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,12 @@ from digitlab.arrays import Array
 from digitlab.data.raw import part_of
 from digitlab.errors import DigitlabError
 
-PART = re.compile(r"(.*[\W_])?(train(ing)?|val(id(ation)?)?|test(ing)?)([\W_].*|set|data)?", re.I)
+Way = tuple[str, ...]  # the folders that lead to a file
+
+PART = re.compile(
+    r"(.*[\W_])?(train(ing)?|val(id(ation)?)?|test(ing)?)([\W_].*|set|data|images|imgs|sample)?",
+    re.I,
+)
 
 
 def arrange(
@@ -22,15 +25,13 @@ def arrange(
     ways = _unwrapped([file.relative_to(folder).parts[:-1] for file in files])
     n_train = None
     if all(way and PART.fullmatch(way[0]) for way in ways):
-        parts = [part_of(way[0]) or 0 for way in ways]
-        order = np.argsort(parts, kind="stable")
-        files, ways = [files[i] for i in order], [ways[i][1:] for i in order]
-        n_train = len(parts) - parts.count(max(parts)) or None
-        ways = [
-            way
-            for _, group in groupby(zip(sorted(parts), ways, strict=True), itemgetter(0))
-            for way in _unwrapped([w for _, w in group])
-        ]
+        parts = _parts(files, ways)
+        classed = {part: pairs for part, pairs in parts.items() if any(way for _, way in pairs)}
+        # As on Kaggle, the test pictures may have no labels.
+        kept = list((classed if labelled and classed else parts).values())
+        files = [file for pairs in kept for file, _ in pairs]
+        ways = [way for pairs in kept for _, way in pairs]
+        n_train = len(files) - len(kept[-1]) or None
     inner = Counter(second for _, second in {way[:2] for way in ways if way[1:]})
     if len(recurring := [name for name, times in inner.items() if times > 1]) > 1:
         if labelled:
@@ -50,7 +51,21 @@ def arrange(
     return files, None, n_train
 
 
-def _unwrapped(ways: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def _parts(files: list[Path], ways: list[Way]) -> dict[int, list[tuple[Path, Way]]]:
+    """Training, validation and test files in that order, each with its folders below the part's."""
+    parts = {}
+    for part in sorted({part_of(way[0]) or 0 for way in ways}):
+        own = [i for i, way in enumerate(ways) if (part_of(way[0]) or 0) == part]
+        below = _unwrapped([ways[i][1:] for i in own])
+        # A lone folder that no other part has, as in test/images, names no class.
+        others = {name for way in ways if (part_of(way[0]) or 0) != part for name in way[1:]}
+        if len(set(below)) == 1 and others.isdisjoint(below[0]):
+            below = [()] * len(own)
+        parts[part] = list(zip((files[i] for i in own), below, strict=True))
+    return parts
+
+
+def _unwrapped(ways: list[Way]) -> list[Way]:
     """Without folders that only hold all the others."""
     while all(way[1:] for way in ways) and len({way[0] for way in ways}) == 1:
         ways = [way[1:] for way in ways]

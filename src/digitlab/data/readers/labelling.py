@@ -18,7 +18,7 @@ def with_labels_apart(raw: Raw, path: Path, choice: str | None) -> Raw:
     """They go with the images by a column of names or ids that both have, or else row by row."""
     n, width = raw.values.shape
     counts = [n, width] if raw.files is None and is_image_width(n) else [n]
-    labels, keys = _read(path, choice, counts)
+    labels, keys, headed = _read(path, choice, counts)
     if len(labels) not in counts:
         raise DigitlabError(f"{path}: it holds {len(labels):,} labels, but there are {n:,} images.")
     if len(labels) != n:  # so there is one image to a column
@@ -27,7 +27,13 @@ def with_labels_apart(raw: Raw, path: Path, choice: str | None) -> Raw:
     if keys is not None and (own := raw.keys if raw.files is None else raw.files) is not None:
         theirs, ours = ([_plain(key) for key in column] for column in (keys, own))
         row_numbers = [[str(i + first) for i in range(len(ours))] for first in (0, 1)]
-        if sorted(theirs) == sorted(ours) and len(set(ours)) == len(ours):
+        same = sorted(theirs) == sorted(ours) and len(set(ours)) == len(ours)
+        if same and not headed and theirs != ours and row_numbers[0] in (theirs, ours):
+            raise DigitlabError(
+                f"{path}: its unnamed index is in another order than the images', and may only "
+                "count the rows. Head it id to join by it, or remove it to go row by row."
+            )
+        if same:
             labels = labels[np.argsort(theirs)][np.argsort(np.argsort(ours))]
         elif raw.files is not None or theirs not in row_numbers:
             raise DigitlabError(
@@ -37,18 +43,18 @@ def with_labels_apart(raw: Raw, path: Path, choice: str | None) -> Raw:
     return replace(raw, labels=labels, label_source=path.name)
 
 
-def _read(path: Path, choice: str | None, counts: list[int]) -> tuple[Array, Array | None]:
-    """The labels, and any column of ids beside them."""
+def _read(path: Path, choice: str | None, counts: list[int]) -> tuple[Array, Array | None, bool]:
+    """The labels, any column of ids beside them, and False if that is pandas' unnamed index."""
     if (kind := kind_of(path)) in ARRAYS:
         found = [a for a in map(as_labels, ARRAYS[kind][1](path).values()) if a is not None]
         if len(found) != 1:
             raise DigitlabError(f"{path}: it holds {len(found)} arrays of labels, and not one.")
-        return found[0], None
+        return found[0], None, True
     from digitlab.data.readers.lists import read_list
 
     labels, source = labels_of(table := read_list(path, counts), choice, needed=True)
     others = [i for i in range(table.numbers.shape[1]) if table.describe(i) != source]
-    return np.asarray(labels), key_column(table, others)
+    return np.asarray(labels), key_column(table, others), table.names[:1] != [""]
 
 
 def _plain(key: object) -> str:

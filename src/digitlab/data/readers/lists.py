@@ -49,6 +49,8 @@ def read_list(path: Path, counts: Collection[int] = ()) -> Table:
 
 def _spaced(line: str) -> list[str]:
     """Names and labels may hold spaces, so only one after a file name or a number divides."""
+    if all(map(NUMBER.fullmatch, line.split())):
+        return line.split()
     found = re.fullmatch(rf"(?P<name>.*{PICTURE}|\d+) +(?P<label>.+)", line.strip(), re.IGNORECASE)
     return [found["name"], found["label"]] if found else [line.strip()]
 

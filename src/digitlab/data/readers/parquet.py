@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow
 from pyarrow import parquet
 
-from digitlab.data.columns import Table
+from digitlab.arrays import Array
+from digitlab.data.columns import Table, is_packed, unpacked_cell
 from digitlab.data.raw import check_size
 from digitlab.errors import DigitlabError
 
@@ -32,24 +34,31 @@ def read_parquet(path: Path) -> tuple[Table, list[bytes] | None]:
         with path.open("rb") as stream:
             file = parquet.ParquetFile(stream)
             check_size(path, file.metadata.num_rows, file.metadata.num_columns)
-            frame = file.read().flatten().to_pandas()
+            frame = file.read().flatten().to_pandas().reset_index(drop=True)
         if frame.empty:
             raise DigitlabError(f"{path}: there are no images in it.")
         pictures = None
-        for name in frame.select_dtypes(object, exclude="str"):
+        for name in frame.select_dtypes([object, "str"]):
             if isinstance(first := frame[name].iloc[0], bytes) and pictures is None:
                 pictures = list(frame.pop(name))
-            elif isinstance(first, np.ndarray):
-                if len({np.shape(cell) for cell in frame[name]}) > 1:
-                    frame[name] = frame[name].map(str)  # such as tags, and no image
-                    continue
-                cells = np.array(
-                    [np.hstack(cell) if cell.dtype == object else cell for cell in frame.pop(name)]
-                )
-                frame = frame.join(pd.DataFrame(cells, frame.index).add_prefix(f"{name}_"))
             elif frame[name].isna().all():
                 del frame[name]
+            elif isinstance(first, np.ndarray) or is_packed(str(first)):
+                cells = list(map(_flat, frame[name]))
+                if len(set(map(len, cells))) > 1:
+                    frame[name] = frame[name].map(str)  # such as tags, and no image
+                else:
+                    pixels = pd.DataFrame(np.array(cells)).add_prefix(f"{name}_")
+                    frame = frame.drop(columns=name).join(pixels)
     except (pyarrow.ArrowException, ValueError) as error:
         raise DigitlabError(f"{path}: this Parquet file cannot be read ({error}).") from None
     numbers, texts = to_block(frame)
     return Table(path, numbers, list(map(str, frame.columns)), texts), pictures
+
+
+def _flat(cell: Any) -> Array:
+    """The values in a list of any depth, or in the text of one."""
+    if isinstance(cell, str) and is_packed(cell):
+        return np.array(unpacked_cell(cell), float)
+    is_nested = isinstance(cell, np.ndarray) and cell.dtype == object and len(cell)
+    return np.concatenate(list(map(_flat, cell))) if is_nested else np.ravel(cell)

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from digitlab.arrays import Array
-from digitlab.data.columns import Table
+from digitlab.data.columns import Table, is_packed, unpacked_cell
 from digitlab.data.files import unpacked
 from digitlab.data.labels import NUMBER
-from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS, is_image_width
+from digitlab.data.raw import MAX_BYTES, MAX_IMAGES, MAX_PIXELS
 from digitlab.errors import DigitlabError
 
 Line = tuple[int, str]  # its number in the file, from 1, and its text
@@ -73,13 +73,17 @@ def _text(path: Path) -> Iterator[io.TextIOWrapper]:
 
 
 def _filled_lines(path: Path, text: io.TextIOWrapper, skip: int) -> Iterator[Line]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1):
+    lines = enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1)
+    for number, line in lines:
+        # NumPy breaks an array's text into lines, and pandas saves it so.
+        while '"[' in line and line.count('"') % 2 and len(line) < MAX_LINE:
+            line = line.replace("\n", " ") + next(lines, (0, '"'))[1]
         if "\0" in line:
             raise DigitlabError(
                 f"{path}, line {number}: this is not UTF-8 text. Save it as CSV UTF-8; "
                 "docs/data.md lists the other kinds of file that can be read."
             )
-        if len(line) == MAX_LINE:
+        if len(line) >= MAX_LINE:
             raise DigitlabError(
                 f"{path}, line {number}: past the limit of {MAX_LINE:,} characters."
             )
@@ -110,31 +114,27 @@ def _is_number(cell: str) -> bool:
 
 
 def _spreader(sample: list[Line]) -> Callable[[Line], Line] | None:
-    """Where one cell holds all the pixels, as 0 9 255 or "[0, 9, 255]", each gets a column."""
-
-    def pixels(cell: str) -> list[str]:
-        return cell.strip("[]").replace(",", " ").split()
-
-    rows = [_cells(line, ",") for _, line in sample[len(sample) // 2 :][:5]]
-    counts = [[len(pixels(cell)) for cell in row] for row in rows if 1 < len(row) < 16]
-    places = {(len(row), int(np.argmax(row)), max(row)) for row in counts}
-    if len(counts) < len(rows) or len(places) != 1:
+    """Where one cell of a narrow table holds all the pixels, each gets a column of its own."""
+    typical = [line for _, line in sample[len(sample) // 2 :][:5]]
+    for separator in "\t;,":
+        rows = [_cells(line, separator) for line in typical]
+        packed = {tuple(map(is_packed, row)) if len(row) < 16 else () for row in rows}
+        if len(packed) == 1 and sum(marks := packed.pop()) == 1 and marks[1:]:
+            break
+    else:
         return None
-    ((width, column, n_pixels),) = places
+    column = marks.index(True)
+    names = [f"pixel{i}" for i in range(len(unpacked_cell(rows[0][column])))]
 
     def spread(line: Line) -> Line:
-        if len(cells := _cells(line[1], ",")) != width:
+        if len(cells := _cells(line[1], separator)) != len(marks):
             return line
-        cells = [
-            '"' + c.replace('"', '""') + '"' if i != column else c for i, c in enumerate(cells)
-        ]
-        is_heading = line[0] <= sample[len(sample) // 2][0] and cells[column][:1].isalpha()
-        names = (f"pixel{i}" for i in range(n_pixels))
-        cells[column] = ",".join(names if is_heading else pixels(cells[column]))
-        return line[0], ",".join(cells)
+        is_heading = line in sample[: len(sample) // 2] and cells[column][:1].isalpha()
+        quoted = ['"' + cell.replace('"', '""') + '"' for cell in cells]
+        quoted[column] = separator.join(names if is_heading else unpacked_cell(cells[column]))
+        return line[0], separator.join(quoted)
 
-    is_numbers = all(map(_is_number, pixels(rows[-1][column])))
-    return spread if is_numbers and is_image_width(n_pixels) else None
+    return spread
 
 
 def _find_layout(path: Path, sample: list[Line]) -> Layout:
