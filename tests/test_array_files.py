@@ -111,6 +111,10 @@ ARRAYS = {
     "last axis": lambda x, y: {"data": np.moveaxis(x, 0, 2), "answers": y},
     "one-hot": lambda x, y: {"X": x, "T": np.eye(10)[y]},
     "one-hot, ±1": lambda x, y: {"X": x, "T": 2 * np.eye(10)[y].T - 1},
+    "copies": lambda x, y: {"data": x.reshape(N, -1), "images": x, "a": y, "b": np.eye(10)[y]},
+    "ids": lambda x, y: {"X": x, "ids": np.arange(N), "answers": y},
+    "colour": lambda x, y: {"X": np.stack([x] * 3, axis=1), "y": y},
+    "colour, last axis": lambda x, y: {"X": np.stack([x.T.swapaxes(0, 1)] * 3, axis=2), "y": y},
     "other arrays": lambda x, y: {"X": x, "y": y, "writers": y * 0, "mapping": np.ones((10, 2))},
     "one table": lambda x, y: {"all": np.column_stack([y, x.reshape(N, -1)])},
 }

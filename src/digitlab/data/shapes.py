@@ -31,10 +31,22 @@ def as_images(array: Array) -> list[Array]:
         return []
     views = []
     for view in array, np.moveaxis(array, -1, 0):
+        if (
+            view.ndim == 4
+            and 3 in (view.shape[1], view.shape[3])
+            and view.shape[1:].count(view.shape[2]) == 2
+        ):
+            view = _grey(view if view.shape[3] == 3 else np.moveaxis(view, 1, 3))
         sides = [side for side in view.shape[1:] if side != 1]
         if len(sides) in (1, 2) and len(set(sides)) == 1 and is_image_width(prod(sides)):
             views.append(view.reshape(len(view), prod(sides)))
     return views
+
+
+def _grey(colour: Array) -> Array:
+    """With Pillow's weights for red, green and blue, as pictures get."""
+    grey = np.einsum("nijc,c->nij", colour, np.array([0.299, 0.587, 0.114], np.float32))
+    return np.asarray(grey if colour.dtype.kind == "f" else grey.round().astype(colour.dtype))
 
 
 def match(
@@ -52,9 +64,10 @@ def match(
     # One image, or very few pixels, may pass for labels too.
     names = [name for name in shaped if name not in labels]
     names = names or [name for name in shaped if not _is_called(name, LABEL_NAMES)]
+    names = _distinct({name: shaped[name][0] for name in names})
     if not names:
         raise DigitlabError(
-            f"{path}: it holds {holds or 'no arrays'}, but images must be grey and square, "
+            f"{path}: it holds {holds or 'no arrays'}, but images must be square, "
             f"from 2×2 to {MAX_SIDE}×{MAX_SIDE}."
         )
 
@@ -68,7 +81,9 @@ def match(
         fitting = [n for n in labels if n != name and len(labels[n]) in sizes]
         fitting = [n for n in fitting if not names[1:] or part_of(n) in (part_of(name), None)]
         named = [n for n in fitting if _is_called(n, {choice.lower()} if choice else LABEL_NAMES)]
-        fitting = named if named or choice else fitting
+        repeating = [n for n in fitting if len(np.unique(labels[n])) <= MAX_CLASSES]  # so not ids
+        fitting = named if named or choice else repeating or fitting
+        fitting = _distinct({n: labels[n] for n in fitting})
         if labelled and not fitting:
             raise DigitlabError(
                 f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
@@ -122,6 +137,15 @@ def _joined_by_class(arrays: Mapping[str, Array]) -> dict[str, Array]:
         joined[f"the {name} arrays"] = np.concatenate(list(part.values()))
         joined[f"the {name} arrays' names"] = np.repeat(list(part), list(map(len, part.values())))
     return joined
+
+
+def _distinct(arrays: Mapping[str, Array]) -> list[str]:
+    """Without copies, as of images both flat and square, or of labels that are also one-hot."""
+    kept: list[str] = []
+    for name, array in arrays.items():
+        twins = (other for other in kept if part_of(other) == part_of(name))
+        kept += [] if any(np.array_equal(array, arrays[other]) for other in twins) else [name]
+    return kept
 
 
 def _in_order(path: Path, images: Mapping[str, Array]) -> list[str]:
