@@ -44,6 +44,8 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
         tagged("print('yes' + 'output')  # hidden input", "remove-input"),
         tagged("print('no' + 'output')  # shown input", "remove-output"),
         tagged("1 / 0", "raises-exception"),
+        new_markdown_cell(r"$\newcommand{\R}{\mathbb{R}} \DeclareMathOperator{\tr}{trace}$"),
+        new_markdown_cell("## Second part\n\n$\\tr \\R$ [up](08_mine.ipynb#Second-part)"),
         "k = 3",
         parameters=None,
     )
@@ -57,6 +59,8 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
     assert page.count("data:image/png") == 5
     assert page.count('<math display="block"') == page.count('class="output tabular"') == 2
     assert "one\ntwo" in page
+    assert re.search(r'id="second-part">.*trace.*ℝ.*href="mine.html#second-part"', page, re.S)
+    assert len(list(project.reports.glob("figures/mine-plot-*.png"))) == 2
     assert all(
         words in text for words in ("yesoutput", "ZeroDivisionError", "<b>", "needs Jupyter")
     )

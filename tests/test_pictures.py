@@ -1,6 +1,7 @@
 """Picture files, for building and for `predict`."""
 
 import io
+import re
 import struct
 import zlib
 from string import ascii_uppercase
@@ -207,13 +208,14 @@ def test_sorted_and_small_data_build_what_they_can(project, mnist):
     seed = next(s for s in range(99) if load_images(project.root / "a.csv").strata(s) is not None)
     project.configure(dataset="a.csv", seed=seed, long_run_epochs=2)
     assert project.succeed("build").count("cannot be fitted: too few rows") == 4
-    assert "raise min_lit_images" in project.text("diagnostics")
+    enough = re.search(r"raise min_lit_images to (\d+)", project.text("diagnostics"))[1]
+    assert "not built" not in project.text("index")
     assert project.text("index").count("It cannot be fitted") == 4
     for name in "pooled_glm", "one_layer_network", "multiclass_logistic", "stroke_features":
         assert "a stratified split" in project.text(name)
         assert all(map(all, project.results(name)["data"]["split_counts"].values()))
     assert "too few rows" in project.refuse("build", "diagnostics")
-    assert project.ran("diagnostics", "--set", "min_lit_images=70") == ["diagnostics"]
+    assert project.ran("diagnostics", "--set", f"min_lit_images={enough}") == ["diagnostics"]
 
     frame.assign(label=None).to_csv(project.root / "new.csv", index=False)
     output = project.succeed(

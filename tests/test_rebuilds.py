@@ -100,6 +100,7 @@ def test_what_make_digits_built_is_never_run_again_and_goes_out_of_date_too(proj
     np.savez(project.root / "a.npz", images=np.eye(4), labels=["a", "A", "a", "A"])
     project.notebook("01_a", "print(k)", parameters="k = 'a'\ndataset = 'a.npz'")
     assert len({key.lower() for key in project.ran("--every-digit")}) == 2
+    assert "Not built" not in project.text("index")
     assert project.ran("--every-digit") == project.ran("--set", "k=A") == []
     project.ran("--set", "max_rows=4")
     assert "Out of date." in project.page("digit-A/a")

@@ -115,6 +115,7 @@ def test_changed_labels_are_the_most_suspect(project, mnist):
     project.ran("stroke_features", "--set", "dataset=a.npz")
     suspects = pd.read_csv(project.reports / "tables/stroke_features/suspect_labels.csv")
     assert (list(suspects), len(suspects)) == (["row", "label", "suggested", "margin"], 1000)
+    assert list(suspects.suggested != suspects.label) == list(suspects.margin < 0)
     assert suspects.row[:350].isin(changed).mean() >= 0.95
 
 

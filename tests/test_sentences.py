@@ -27,6 +27,8 @@ def test_mnist(default_report):
         "multiclass_logistic"
     )
     assert "it is too sure of itself" in default_report.text("multiclass_logistic")
+    assert "Of the first split’s five hardest pairs" in default_report.text("index")
+    assert "mostly a fact about the images" in default_report.text("stability")
     assert "the choice of family matters" in default_report.text("pooled_glm")
 
 

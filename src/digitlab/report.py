@@ -70,15 +70,21 @@ class Builder:
                 for job in jobs
                 if (job.k is not None) == every_digit and job.section.name in (names or known)
             ]
+            # The report's own page for a digit is the same as the one in that digit's folder.
+            twins = {job.fingerprint for job in asked if every_digit}
+            asked += [job for job in jobs if job.k is None and job.fingerprint in twins]
             current = {key for key, record in records.items() if record.current and not force}
             stale = [job for job in asked if job.key not in current]
             made, files = self._make(stale, planner, folder, force), dict[str, bytes]()
             for job in stale:
-                own = {job.folder + path: content for path, content in made[job.key].files.items()}
+                own = {
+                    job.folder + path: content
+                    for path, content in made[job.fingerprint].files.items()
+                }
                 records[job.key] = Record(
                     fingerprint=job.fingerprint,
                     files={path: checksum(content) for path, content in own.items()},
-                    reads=made[job.key].reads,
+                    reads=made[job.fingerprint].reads,
                     data=job.data_digest,
                     k=job.k,
                 )
@@ -121,7 +127,7 @@ class Builder:
     def _make(
         self, jobs: list[Job], planner: Planner, folder: Folder, force: bool
     ) -> dict[str, Finished]:
-        """Take from the store what is there, and run the rest."""
+        """By fingerprint. Take from the store what is there, and run the rest."""
         made: dict[str, Finished] = {}
         remarks: dict[str, dict[str, None]] = {}
         for job in jobs:
@@ -132,13 +138,14 @@ class Builder:
                 remarks.setdefault(remark, {})[job.section.name] = None
             stored = None if force else self.workspace.find(job.fingerprint)
             if stored and planner.are_unchanged(stored.reads):
-                made[job.key] = stored
+                made[job.fingerprint] = stored
             if job.data_digest:  # for `predict`, as the report itself shows no absolute path
                 note = private_note(str(self.out.resolve()), job.data_digest)
                 write_note(note, str(locate(job.choice.settings.dataset).absolute()))
         for remark, names in remarks.items():
             self.tell(f"In {', '.join(names)}: {remark}.")
-        if not (jobs := [job for job in jobs if job.key not in made]):
+        to_run = {job.fingerprint: job for job in reversed(jobs) if job.fingerprint not in made}
+        if not (jobs := list(reversed(to_run.values()))):
             return made
 
         kernels = self.kernels([job.section for job in jobs])

@@ -30,6 +30,7 @@ class LeastSquares:
     weights: Array  # (targets, columns), 0 for a dropped column
     intercepts: Array  # (targets,)
     rss: Array  # (targets,)
+    times_lit: Array  # (columns,)
 
     @property
     def rank(self) -> int:
@@ -42,10 +43,13 @@ class LeastSquares:
     @property
     def df_residual(self) -> int:
         if self.n <= self.rank:
+            # That many leaves two rows or more to each pixel.
+            enough = np.sort(self.times_lit)[::-1][: self.n // 2 + 1][-1] + 1
+            advice = f", or raise min_lit_images to {enough}" * bool(enough <= self.times_lit.max())
             raise FitError(
-                f"too few rows to fit: {self.n:,} sample{'s' * (self.n > 1)} for {self.rank:,} "
-                "coefficients leave none to test them with. Add rows, or raise min_lit_images to "
-                "drop the rarely lit pixels."
+                f"too few rows to fit: {self.n:,} sample{'s' * (self.n > 1)} for "
+                f"{len(self.kept) + len(self.aliased):,} pixels leave none to test them with. "
+                f"Add rows{advice}."
             )
         return self.n - self.rank
 
@@ -113,7 +117,9 @@ def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) 
     rss = np.maximum(rss, 1e-20 * products.yy + np.finfo(float).tiny)
     intercepts = products.y_mean - weights @ products.x_mean
     aliased, mean = candidates[~independent], products.x_mean[kept]
-    return LeastSquares(n, kept, aliased, mean, root, explained, weights, intercepts, rss)
+    return LeastSquares(
+        n, kept, aliased, mean, root, explained, weights, intercepts, rss, products.times_lit
+    )
 
 
 def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:

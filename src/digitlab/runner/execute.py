@@ -126,6 +126,8 @@ def _first_error(notebook: Any) -> Any:
 
 def _explained(error: Any, job: Job) -> str:
     message: str = error.evalue.strip().partition("\n")[0][:400]
+    if error.ename == "FileNotFoundError":
+        message += ". A build runs notebooks in the project's folder, and not in notebooks/."
     if error.ename not in OWN_ERRORS:
         return f"{error.ename}: {message}"
     given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it

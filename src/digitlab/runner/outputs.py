@@ -31,7 +31,7 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
     name. Pictures and notebooks it would show, not save, so page.js takes them from a script.
     """
     name, files = job.section.name, dict[str, bytes]()
-    stem, numbers = job.download_stem, count(1)
+    stem, numbers, plots = job.download_stem, count(1), count(1)
     results: dict[str, Any] = {"settings": job.public_settings}
     CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
     for cell in notebook.cells:
@@ -48,6 +48,9 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
             if "svg" in note and not hidden:
                 note["file"] = f"figures/{stem}-figure-{next(numbers)}.svg"
                 files[note["file"]] = note.pop("svg").encode()
+            if "image/png" in output.get("data", {}) and not hidden:
+                picture = base64.b64decode(output.data["image/png"])
+                files[f"figures/{stem}-plot-{next(plots)}.png"] = picture
             # Warnings and tracebacks hold paths on this machine, so they are not published.
             if is_warning := output.get("name") == "stderr":
                 text = re.sub(r"^\S*\d+\.py:\d+: ", "", output.text.strip(), flags=re.M)

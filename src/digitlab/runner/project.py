@@ -38,7 +38,7 @@ class Section:
     @property
     def title(self) -> str:
         heading = re.search(r"^# (.+)", self._source("markdown"), re.MULTILINE)
-        return heading[1].strip() if heading else self.name
+        return re.sub(r"([*`]+)(\S.*?)\1", r"\2", heading[1]).strip() if heading else self.name
 
     @property
     def code(self) -> str:

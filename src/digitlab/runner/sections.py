@@ -26,7 +26,7 @@ def run_all(
     at_once: int,
     then: Callable[[Job, Finished], object],
 ) -> dict[str, Finished]:
-    """What each job made, by its key. `then` is called as each ends, while the others run."""
+    """What each job made, by its fingerprint. `then` is called as each ends."""
 
     def run(job: Job) -> Finished:
         with turns, display.following(job.key) as advance:
@@ -58,7 +58,9 @@ def run_all(
         try:
             order = sorted(jobs, key=lambda job: -job.section.cost)
             futures = {pool.submit(run, job): job for job in order}
-            return {futures[future].key: future.result() for future in as_completed(futures)}
+            return {
+                futures[future].fingerprint: future.result() for future in as_completed(futures)
+            }
         finally:
             with uninterrupted():
                 pool.shutdown(wait=False, cancel_futures=True)

@@ -17,7 +17,7 @@ from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.outputs import LOCAL_IMAGE
-from digitlab.site.prose import to_html
+from digitlab.site.prose import converter, to_html
 from digitlab.site.templating import TEMPLATES, environment
 
 # The forms that a page can show, best first.
@@ -68,6 +68,7 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
             cell.source, following.source = "", f"{cell.source}\n\n{following.source}"
     try:
         with _one_at_a_time:
+            converter.cache_clear()
             return exporter().from_notebook_node(notebook)[0]
     except DigitlabError as error:
         raise DigitlabError(f"{name}: {error}") from None

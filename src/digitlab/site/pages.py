@@ -93,6 +93,6 @@ def _linked(article: str, main: list[Page], up: str) -> str:
     """A link to another section leads out of a digit's folder, and is text until that is built."""
     for page in main:
         address = f"{page.job.section.name}.html"
-        link = rf'<a href="{up}{address}">\1</a>' if page.results else r"\1"
-        article = re.sub(rf'<a href="{address}">(.*?)</a>', link, article)
+        link = rf'<a href="{up}{address}\1">\2</a>' if page.results else r"\2"
+        article = re.sub(rf'<a href="{address}(#[^"]*)?">(.*?)</a>', link, article)
     return article

@@ -1,24 +1,42 @@
 """Markdown to HTML, with its equations as MathML, which browsers show with no script or network."""
 
 import re
+from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 import mistune
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
 from digitlab.errors import DigitlabError
+from digitlab.runner.project import NOTEBOOK_NAME
 
 ENVIRONMENT = r"\\begin\{(?P<NAME>[a-zA-Z]+\*?)\}[\s\S]*?\\end\{(?P=NAME)\}"
 # What Jupyter shows and math-core lacks, with the nearest that it has.
-STAND_INS = {"{split}": "{aligned}", "{eqnarray": "{align", "&=&": "&=", r"\mbox": r"\text"}
+STAND_INS = {
+    r"\{split\}": "{aligned}",
+    r"(?s)&=&(?=.*\\end\{eqnarray)": "&=",
+    r"\{eqnarray": "{align",
+    r"\\mbox": r"\\text",
+    r"\\DeclareMathOperator(\*?)\{(\\\w+)\}\{(.*?)\}": r"\\newcommand{\2}{\\operatorname\1{\3}}",
+    r"\\(?:re)?newcommand\{(\\\w+)\}": r"\\providecommand{\1}{}\\renewcommand{\1}",
+}
 
-_to_mathml = LatexToMathML(fancy_error=False).convert_with_local_state
+
+@cache
+def converter() -> LatexToMathML:
+    """It remembers macros and numbers equations, so each page clears this cache."""
+    return LatexToMathML(fancy_error=False, global_group=True, allow_unreliable_rendering=True)
+
+
+def _anchor(heading: str) -> str:
+    return re.sub(r"\W+", "-", heading.lower()).strip("-")
 
 
 class Prose(mistune.HTMLRenderer):
     def heading(self, text: str, level: int, **_: Any) -> str:
-        anchor = re.sub(r"\W+", "-", Markup(text).striptags().lower()).strip("-")
+        anchor = _anchor(Markup(text).striptags())
         # The page's frame shows the title.
         return f'<h{level} id="{anchor}">{text}</h{level}>\n' if level > 1 else ""
 
@@ -26,6 +44,13 @@ class Prose(mistune.HTMLRenderer):
         if re.search(r"\$\$\s*[^\s$]|\\begin\{", text):
             raise DigitlabError(f"the equation at {text.strip()[:60]!r} is not closed.")
         return super().text(text)
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        """Jupyter's links to a heading or to another notebook lead to the same place here."""
+        path, mark, heading = url.partition("#")
+        if (notebook := NOTEBOOK_NAME.fullmatch(path.removeprefix("./"))) or not path:
+            url = (f"{notebook[1]}.html" if notebook else "") + mark + _anchor(unquote(heading))
+        return super().link(text, url, title)
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
         # mistune would refuse the address of an attachment, as it does all unusual ones.
@@ -41,10 +66,9 @@ class Prose(mistune.HTMLRenderer):
 def _mathml(latex: str, display: bool) -> str:
     known = latex
     for theirs, ours in STAND_INS.items():
-        if theirs != "&=&" or "{eqnarray" in latex:
-            known = known.replace(theirs, ours)
+        known = re.sub(theirs, ours, known)
     try:
-        return str(_to_mathml(known, displaystyle=display))
+        return converter().convert_with_global_state(known, displaystyle=display)
     except LatexError as error:
         shown = " ".join(latex.split())[:60]
         raise DigitlabError(

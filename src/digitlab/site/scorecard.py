@@ -64,6 +64,8 @@ def claims_of(
 
 def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) -> Verdict:
     show, splits = FORMATS[claim["unit"]], built.get("stability", {})
+    if "unfit" in built.get(claim["section"], {}):
+        return Verdict(claim, "not comparable", remark="Its section cannot be fitted.")
     try:
         if needs := _unmet(study, claim, results := built[claim["section"]]):
             return Verdict(claim, "not comparable", remark=f"Needs {needs}.")
