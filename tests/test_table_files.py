@@ -213,6 +213,11 @@ def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, i
     labels.sample(frac=1, random_state=0).rename_axis(None).to_csv(tmp_path / "y.csv")
     with pytest.raises(DigitlabError, match="may only count the rows"):
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+    (tmp_path / "y.csv").write_text("Scanned in May\n\n" + labels.to_csv())
+    is_clean(load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
+    (tmp_path / "y.csv").write_text("id\n" + "1\n2\n" * 45)
+    with pytest.raises(DigitlabError, match="no column holds labels"):
+        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
     labels.rename(lambda i: 500 - i).to_csv(tmp_path / "y.csv")
     with pytest.raises(DigitlabError, match="are not those of the images"):
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")

@@ -92,7 +92,7 @@ def _labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
 def labels_of(table: Table, choice: str | None, needed: bool) -> tuple[Array | None, str]:
     """Of a table that holds no pixels."""
     everything = list(range(table.numbers.shape[1]))
-    alone = len(everything) == 1 and not (table.texts and is_picture(table.texts[0][0]))
+    alone = len(everything) == 1 and not _names_the_rows(table, 0, MAX_CLASSES)
     label = everything if alone else _label_columns(table, everything, choice, needed)
     if needed and not label:
         raise DigitlabError(f"{table.path}: no column holds labels. Set label_column or labels.")

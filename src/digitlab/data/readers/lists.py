@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from digitlab.data.columns import Table
+from digitlab.data.columns import INDEX_NAMES, Table
 from digitlab.data.files import PICTURE, is_picture, kind_of, unpacked
-from digitlab.data.labels import NUMBER
+from digitlab.data.labels import LABEL_NAMES, NUMBER
 from digitlab.data.readers.parquet import read_parquet
 from digitlab.data.readers.text import to_block
 from digitlab.data.sources import pictures_in
@@ -17,7 +17,7 @@ from digitlab.errors import DigitlabError
 
 
 def read_list(path: Path, counts: Collection[int] = ()) -> Table:
-    """Its first line is a header if it lacks a picture's name, or is one more than a count."""
+    """`counts` are the numbers of rows that it may have, which can show that it has a header."""
     if kind_of(path) == "parquet":
         return read_parquet(path)[0]
     with unpacked(path) as stream:
@@ -32,13 +32,17 @@ def read_list(path: Path, counts: Collection[int] = ()) -> Table:
     if len(lines) == 1 and len(cells := lines[0].split(separator)) in counts:  # all on one line
         rows = [[cell] for cell in cells]
     named = [i for i, row in enumerate(rows) if any(map(is_picture, row))]
+    known = (LABEL_NAMES | INDEX_NAMES) - {""}
+    headed = [i for i, row in enumerate(rows[:9]) if known & {cell.lower() for cell in row}]
     if named:  # any title above the header goes
         rows, has_header = rows[max(named[0] - 1, 0) :], named[0] > 0
+    elif headed and len(rows) not in counts:
+        rows, has_header = rows[headed[0] :], True
     else:
         # A number is no heading, unless it is the 0 that pandas writes.
         one_more = len(rows) - 1 in counts
         has_header = one_more and (rows[0][-1] == "0" or not NUMBER.fullmatch(rows[0][-1]))
-    if not rows or len(set(map(len, rows))) > 1:
+    if not rows[has_header:] or len(set(map(len, rows))) > 1:
         raise DigitlabError(f"{path}: it has no rows, or its rows differ in their number of cells.")
     frame = pd.DataFrame(rows[has_header:])
     numbers = frame.apply(pd.to_numeric, errors="coerce").dropna(axis="columns")
