@@ -17,6 +17,7 @@ from digitlab.runner.plan import Job, Planner
 from digitlab.runner.project import Section, find_sections, params_folder
 from digitlab.runner.workspace import Finished, Workspace, private_note, write_note
 from digitlab.site.pages import Page, article_within, render_site
+from digitlab.site.templating import compile_templates
 
 if TYPE_CHECKING:
     from digitlab.runner.kernels import Kernels
@@ -156,6 +157,7 @@ class Builder:
         from digitlab.site.article import exporter
 
         exporter()
+        compile_templates()
 
         def render(job: Job, finished: Finished) -> None:
             notebook = finished.files[job.notebook_path.removeprefix(job.folder)]

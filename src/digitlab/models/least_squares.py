@@ -39,9 +39,9 @@ class LeastSquaresClassifier(LinearClassifier):
         if several:
             ridges = np.sort(np.asarray(self.ridge, dtype=float))[::-1]
             scores = leave_one_out(products, columns, ridges)
-            self.loo_error_ = pd.Series((scores.argmax(axis=2) != y).mean(axis=1), ridges)
+            self.loo_error_ = pd.Series([np.mean(s.argmax(axis=1) != y) for s in scores], ridges)
             best = int(self.loo_error_.argmin())  # of equals, the strongest
-            self.ridge_, self.loo_scores_ = ridges[best], scores[best].astype(float)
+            self.ridge_, self.loo_scores_ = ridges[best], scores[best].copy()
         with threads(1, x):  # NumPy's and SciPy's threads would only wait for each other
             self.solution_ = least_squares(products, columns, self.ridge_)
         self.times_lit_ = products.times_lit

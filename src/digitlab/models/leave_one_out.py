@@ -19,11 +19,12 @@ def leave_one_out(products: CrossProducts, columns: Array, ridges: Array) -> Arr
     shrink = 1 / (np.maximum(spread, 0)[:, None] + ridges)
     weights = shrink[:, :, None] * (axes.T @ products.xy[columns])[:, None]
     weights, shrink = weights.reshape(len(columns), -1).astype(dtype), shrink.astype(dtype)
-    axes, mean = (axes / x.scale).astype(dtype), products.x_mean[columns] * x.scale
+    axes, mean = (axes / x.scale).astype(dtype), (products.x_mean[columns] * x.scale).astype(dtype)
     scores = np.empty((len(ridges), len(x), n_targets), dtype)
 
     def fill(rows: slice) -> None:
-        z = (x.stored[rows].take(columns, axis=1) - mean.astype(dtype)).dot(axes)
+        block = x.stored[rows] if len(columns) == x.shape[1] else x.stored[rows].take(columns, 1)
+        z = (block - mean) @ axes
         target = products.y[rows, None]
         residual = target - products.y_mean - z.dot(weights).reshape(len(z), -1, n_targets)
         room = 1 - 1 / len(x) - np.square(z, out=z).dot(shrink)

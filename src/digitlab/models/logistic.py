@@ -104,7 +104,7 @@ def with_probabilities(model: LinearClassifier, scores: Array, y: Any) -> Logist
     It is the one with the least log-loss on `scores`, which must be held out or leave-one-out.
     """
     rows = slice(None, None, 1 + len(scores) // 20_000)
-    scores, own = scores[rows], np.asarray(y)[rows, None] == model.classes_
+    scores, own = scores[rows].astype(float), np.asarray(y)[rows, None] == model.classes_
     # As in Platt's scaling, a little doubt is kept, or scores with no mistake would have no limit.
     target = (own * len(own) + 1 / own.shape[1]) / (len(own) + 1)
     sharpness = minimize_scalar(

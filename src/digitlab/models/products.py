@@ -36,7 +36,7 @@ def cross_products(x: Pixels, y: Array, n_jobs: int | None = None) -> CrossProdu
     (n, width), times_lit = x.shape, x.times_lit()
     lit = np.argsort(times_lit, kind="stable")[np.sum(times_lit == 0) :]
     # The rarest columns are 0 in most rows, which can be skipped. They come first, unshifted.
-    p, n_rare = len(lit), int(np.sum(times_lit[lit].cumsum() < n / 2))
+    p, n_rare = len(lit), int(np.sum(times_lit[lit].cumsum() < n / 4))
     rare, common = np.sort(lit[:n_rare]), np.sort(lit[n_rare:])
     lit, q = np.append(rare, common), p - n_rare
     exact = x.stored.dtype == np.uint8 and np.array_equal(y, y.clip(-128, 127).astype(np.int8))

@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 import nbformat
 from markupsafe import Markup
-from nbconvert.exporters.html import HTMLExporter
+from nbconvert.exporters.templateexporter import TemplateExporter
+from nbconvert.filters.highlight import Highlight2HTML
 from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
@@ -109,13 +110,17 @@ def _latex(text: str) -> str:
 
 
 @cache
-def exporter() -> HTMLExporter:
-    """It takes a while to make, so a build asks for it early."""
-    made = HTMLExporter(  # type: ignore[no-untyped-call]
+def exporter() -> TemplateExporter:
+    """It takes a while to make, so a build asks for it early.
+
+    nbconvert's `HTMLExporter` would only add a slow second parse of what the template writes.
+    """
+    highlight = Highlight2HTML(pygments_lexer="ipython3")  # type: ignore[no-untyped-call]
+    made = TemplateExporter(  # type: ignore[no-untyped-call]
         template_name=TEMPLATES.name,
         template_file="article.html.j2",
         extra_template_basedirs=[str(TEMPLATES.parent)],
-        filters={"prose": _prose, "latex": _latex},
+        filters={"prose": _prose, "latex": _latex, "highlight_code": highlight},
         default_preprocessors=[],
     )
     made.environment.globals["forms"] = FORMS

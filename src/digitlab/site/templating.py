@@ -31,3 +31,10 @@ def environment() -> Environment:
     jinja.filters["percent"] = lambda share: f"{share:.2%}"
     jinja.filters["thousands"] = lambda n: f"{n:,}"
     return jinja
+
+
+def compile_templates() -> None:
+    """Ahead of their use, while a build waits for its kernels."""
+    for name in environment().list_templates(["j2"]):
+        if not name.startswith("article"):  # which is nbconvert's
+            environment().get_template(name)
