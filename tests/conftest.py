@@ -7,7 +7,7 @@ import matplotlib
 import pandas as pd
 import pytest
 from filelock import FileLock
-from helpers import N, Project
+from helpers import ROOT, N, Project
 from hypothesis import settings
 from numpy.testing import assert_array_equal
 from playwright.sync_api import sync_playwright
@@ -15,6 +15,8 @@ from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 from digitlab import load_images
+from digitlab.runner.kernels import Kernels
+from digitlab.runner.project import find_sections
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -65,7 +67,7 @@ def shared_folder(tmp_path_factory, worker_id):
 def built_once(shared_folder):
     def build(name, *arguments, **settings):
         with FileLock(shared_folder / f"{name}.lock"):
-            project = Project(shared_folder / name)
+            project = Project(shared_folder / name, isolated=name == "default")
             if not (project.reports / "index.html").exists():
                 project.configure(**settings)
                 project.succeed("build", *arguments)
@@ -91,6 +93,13 @@ def hostile_report(built_once, tmp_path_factory):
     path = tmp_path_factory.mktemp("private-folder") / HOSTILE_FILE
     load_digits(as_frame=True).frame.to_csv(path, index=False)
     return built_once("hostile", dataset=str(path), class_names=HOSTILE_NAMES, k=0, splits=3)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_server(caches):
+    """It outlives each build, as under `watch`, so it must start with every section's libraries."""
+    modules = {module for section in find_sections(ROOT) for module in section.modules}
+    Kernels(modules, ROOT, {}).close()
 
 
 @pytest.fixture

@@ -33,8 +33,10 @@ SECTIONS = [
 
 
 class Project:
-    def __init__(self, root):
-        self.root, self.reports = root, root / "reports"
+    """Commands run in this process, which has the libraries imported, unless it is `isolated`."""
+
+    def __init__(self, root, isolated=False):
+        self.root, self.reports, self.isolated = root, root / "reports", isolated
         (root / "params").mkdir(parents=True, exist_ok=True)
 
     def configure(self, **settings):
@@ -61,8 +63,8 @@ class Project:
         )
 
     def run(self, *arguments, **options):
-        """The exit status, output and errors. `predict` starts no kernel, so it can run here."""
-        if arguments[0] == "predict":
+        """The exit status, output and errors."""
+        if not self.isolated and not options:
             with chdir(self.root):
                 done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
             return done.exit_code, done.stdout, done.stderr

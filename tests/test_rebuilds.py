@@ -38,6 +38,7 @@ def test_only_stale_sections_run_and_the_bytes_never_vary(small_project):
 
 def test_the_notebook_the_data_and_the_code_each_make_a_section_stale(small_project, monkeypatch):
     project = small_project
+    project.isolated = True
     project.configure(dataset="small.csv")
     shutil.copytree(ROOT / "src", project.root / "src", ignore=shutil.ignore_patterns("*.gz"))
     monkeypatch.setenv("PYTHONPATH", str(project.root / "src"))

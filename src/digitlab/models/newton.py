@@ -18,7 +18,7 @@ from digitlab.models.design import Design
 TOLERANCE = 1e-6  # on the largest element of the mean gradient, with centred columns
 GAIN = 1e-7  # nor may another step promise more than this share of the objective
 MAX_STEPS = 500
-START_ROWS = 1000  # for one score; a set several times as large starts from the fit on a part
+START_ROWS = 400  # for one score; a set several times as large starts from the fit on a part
 STALE = 30  # Hessian products, after which the preconditioner is made again
 PRECISE = 16  # the effort from which all work is in float64
 
