@@ -80,7 +80,7 @@ def read_mat(path: Path) -> dict[str, Array]:
 
     try:
         with unpacked(path) as stream:
-            return flattened(loadmat(stream, simplify_cells=True), "")
+            return flattened(loadmat(stream, simplify_cells=True, spmatrix=False), "")
     except (ValueError, TypeError, MatReadError) as error:
         raise DigitlabError(f"{path}: this MATLAB file cannot be read ({error}).") from None
 
