@@ -20,8 +20,9 @@ def each(work: Callable[..., T], *columns: Any) -> list[T]:
     """As `map`, with a progress bar on a terminal."""
     n = len(columns[0])
     batches = row_blocks(n, min(128, n // 16 + 1))
+    in_processes = n >= MANY and sys.platform != "win32"  # where, under Wine, they hang
     quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    options: Any = {"backend": "loky", **quiet} if n >= MANY else {"backend": "threading"}
+    options: Any = {"backend": "loky", **quiet} if in_processes else {"backend": "threading"}
     done = Parallel(-1, return_as="generator", max_nbytes=None, **options)(
         delayed(_batch)(work, *(column[rows] for column in columns)) for rows in batches
     )
