@@ -130,6 +130,7 @@ class Builder:
     ) -> dict[str, Finished]:
         """By fingerprint. Take from the store what is there, and run the rest."""
         made: dict[str, Finished] = {}
+        to_run: dict[str, Job] = {}
         remarks: dict[str, dict[str, None]] = {}
         for job in jobs:
             job.section.require_current()
@@ -140,13 +141,14 @@ class Builder:
             stored = None if force else self.workspace.find(job.fingerprint)
             if stored and planner.are_unchanged(stored.reads):
                 made[job.fingerprint] = stored
+            else:
+                to_run.setdefault(job.fingerprint, job)
             if job.data_digest:  # for `predict`, as the report itself shows no absolute path
                 note = private_note(str(self.out.resolve()), job.data_digest)
                 write_note(note, str(locate(job.choice.settings.dataset).absolute()))
         for remark, names in remarks.items():
             self.tell(f"In {', '.join(names)}: {remark}.")
-        to_run = {job.fingerprint: job for job in reversed(jobs) if job.fingerprint not in made}
-        if not (jobs := list(reversed(to_run.values()))):
+        if not (jobs := list(to_run.values())):
             return made
 
         kernels = self.kernels([job.section for job in jobs])

@@ -12,7 +12,21 @@ from digitlab.errors import DigitlabError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-MISSING = ",NA,N/A,n/a,#N/A,#DIV/0!,#REF!,#VALUE!,#NAME?,NaN,nan,NULL,null".split(",")  # noqa: SIM905
+MISSING = [
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "#DIV/0!",
+    "#REF!",
+    "#VALUE!",
+    "#NAME?",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+]
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
 

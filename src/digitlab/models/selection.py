@@ -76,11 +76,9 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def scores(self, X: Any) -> pd.DataFrame:
         """What the `full` and the `reduced` model predict for each row."""
         x, fits = checked(self, X), (self.full_, self.solution_)
-        weights, intercepts = (
-            np.vstack([f.weights[0] for f in fits]),
-            [f.intercepts[0] for f in fits],
-        )
-        scores = linear_scores(x, weights, np.array(intercepts), self.n_jobs)
+        weights = np.array([fit.weights[0] for fit in fits])
+        intercepts = np.array([fit.intercepts[0] for fit in fits])
+        scores = linear_scores(x, weights, intercepts, self.n_jobs)
         return pd.DataFrame(scores, columns=["full", "reduced"])
 
     def n_kept(self, alpha: float) -> int:

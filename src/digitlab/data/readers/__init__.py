@@ -31,13 +31,16 @@ def read(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
     else:
         own = settings
 
-    if path.is_dir() and not idx_files(path):
+    if path.is_dir():
+        kind = "idx" if idx_files(path) else "folder"
+    else:
+        kind = "idx" if IDX_NAME.fullmatch(path.name) else kind_of(path)
+
+    if kind == "folder":
         listed = apart if apart and lists_pictures(apart) else None
         raw = _folder(path, listed, settings if listed else own, frame, labelled)
         apart = None if listed else apart
-    elif (
-        kind := "idx" if path.is_dir() or IDX_NAME.fullmatch(path.name) else kind_of(path)
-    ) in ARRAYS:
+    elif kind in ARRAYS:
         raw = _arrays(path, kind, own.label_column, labelled)
         if raw.labels is None and len(raw.values) == (frame.side or 0) ** 2 != raw.values.shape[1]:
             raw = replace(raw, values=raw.values.T)  # the model's size shows that they are columns

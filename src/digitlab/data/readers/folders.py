@@ -53,12 +53,12 @@ def arrange(
 
 def _parts(files: list[Path], ways: list[Way]) -> dict[int, list[tuple[Path, Way]]]:
     """Training, validation and test files in that order, each with its folders below the part's."""
-    parts = {}
-    for part in sorted({part_of(way[0]) or 0 for way in ways}):
-        own = [i for i, way in enumerate(ways) if (part_of(way[0]) or 0) == part]
+    parts, numbers = {}, [part_of(way[0]) or 0 for way in ways]
+    for part in sorted(set(numbers)):
+        own = [i for i, number in enumerate(numbers) if number == part]
         below = _unwrapped([ways[i][1:] for i in own])
         # A lone folder that no other part has, as in test/images, names no class.
-        others = {name for way in ways if (part_of(way[0]) or 0) != part for name in way[1:]}
+        others = {name for i, way in enumerate(ways) if numbers[i] != part for name in way[1:]}
         if len(set(below)) == 1 and others.isdisjoint(below[0]):
             below = [()] * len(own)
         parts[part] = list(zip((files[i] for i in own), below, strict=True))
