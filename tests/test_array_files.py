@@ -74,6 +74,9 @@ def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clea
     is_clean(load_images(path, pixel_range="220..20"))
     np.savez(path, images=np.select([x == 0, x == 255], [-0.1, 1.1], x / 255), labels=y)
     is_clean(load_images(path, pixel_range="0..1"))
+    rung = np.where((x == 0) & (np.roll(x, 1, axis=1) > 0), -0.05, x / 255)  # as by resampling
+    np.savez(path, images=np.where(x == 255, 1.1, rung), labels=y)
+    is_clean(load_images(path))
     np.savez(path, images=x / 2.55, labels=y)
     is_clean(load_images(path))
 
@@ -135,6 +138,15 @@ def test_matlabs_sparse_and_cell_arrays(tmp_path, mnist, is_clean):
     for images in csc_array(x.astype(float)), cells:
         savemat(tmp_path / "a.mat", {"fea": images, "gnd": y.astype(str).astype(object)})
         is_clean(load_images(tmp_path / "a.mat"))
+
+
+def test_flat_matlab_images_are_upright_in_either_order(tmp_path, mnist, is_clean):
+    x, path = mnist.X.stored[:N].reshape(N, 28, 28), tmp_path / "a.mat"
+    for order in "CF":
+        savemat(path, {"X": x.reshape(N, -1, order=order), "y": mnist.y[:N]})
+        is_clean(data := load_images(path))
+        assert ("column by column" in str(data)) == (order == "F")
+    assert_array_equal(load_images(path, transpose=False).X.stored, x.reshape(N, -1, order="F"))
 
 
 def test_an_array_for_each_class(tmp_path, mnist):

@@ -1,6 +1,7 @@
 """The same images give the same arrays from every form of table that people save them in."""
 
 import csv
+import io
 import zipfile
 
 import numpy as np
@@ -92,6 +93,17 @@ FORMS = {
     "a list in one cell": lambda f: text(last(packed(f, lambda row: list(map(int, row))))),
     "a list in one cell, tabs": lambda f: text(packed(f, lambda r: list(map(int, r))), sep="\t"),
     "an array in one cell": lambda f: text(packed(f, lambda row: row.astype(int).reshape(28, 28))),
+    "a label with no known heading, and a remark": lambda f: text(
+        packed(f, " ".join).rename(columns={"label": "emotion"}).assign(Remarks="checked")
+    ),
+    "a box beside the pixels": lambda f: text(packed(f, " ".join).assign(box="[0, 0, 28, 28]")),
+    "a list with no spaces, tabs": lambda f: text(
+        packed(f, lambda r: f"[{','.join(r)}]"), sep="\t"
+    ),
+    "both decimal marks": lambda f: text(scaled(f, 0, 1), sep=";").replace(".", ",", 30000),
+    "an image that pandas took for headings": lambda f: text(
+        pd.read_csv(io.StringIO(text(pd.concat([f[:1], f]), header=False)))
+    ),
     "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
 }
 
@@ -231,8 +243,10 @@ def test_a_parquet_column_of_images_under_a_repeated_index(tmp_path, mnist, is_c
     rows = mnist.X.stored[:N]
     images = [" ".join(map(str, r)) if shape == "text" else r.reshape(shape).tolist() for r in rows]
     table = pd.DataFrame({"image": images, "label": mnist.y[:N]}, np.arange(N) % 60)
-    table.to_parquet(tmp_path / "a.parquet")
-    is_clean(load_images(tmp_path / "a.parquet"))
+    hot, tags = list(np.eye(10)[table.label]), [["scan"] * (i % 3) for i in range(N)]
+    for form in table, table.assign(file="a.png"), table.assign(label=hot, tags=tags):
+        form.to_parquet(tmp_path / "a.parquet")
+        is_clean(load_images(tmp_path / "a.parquet"))
 
 
 def test_y_among_one_hot_letters_is_not_the_label(tmp_path, frame):

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -23,14 +24,17 @@ def each(work: Callable[..., T], *columns: Any) -> list[T]:
     in_processes = n >= MANY and sys.platform != "win32"  # where, under Wine, they hang
     quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     options: Any = {"backend": "loky", **quiet} if in_processes else {"backend": "threading"}
-    done = Parallel(-1, return_as="generator", max_nbytes=None, **options)(
-        delayed(_batch)(work, *(column[rows] for column in columns)) for rows in batches
-    )
-    if sys.stderr.isatty():
-        bar = {"console": Console(stderr=True), "transient": True}
-        done = track(done, "Reading pictures", len(batches), **bar)  # type: ignore[arg-type]
-    return [result for results in done for result in results]
+    with warnings.catch_warnings():  # so that the batches' filter does not outlast them
+        done = Parallel(-1, return_as="generator", max_nbytes=None, **options)(
+            delayed(_batch)(work, *(column[rows] for column in columns)) for rows in batches
+        )
+        if sys.stderr.isatty() and n > 16:
+            bar = {"console": Console(stderr=True), "transient": True}
+            done = track(done, "Reading pictures", len(batches), **bar)  # type: ignore[arg-type]
+        return [result for results in done for result in results]
 
 
 def _batch(work: Callable[..., T], *columns: Any) -> list[T]:
+    # Pillow warns of sizes that are refused anyway, and of a camera's damaged notes.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     return list(map(work, *columns))

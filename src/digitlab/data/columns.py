@@ -6,106 +6,72 @@ the label to the models as a pixel.
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from functools import cached_property
 from math import isqrt
-from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
 from digitlab.arrays import Array
 from digitlab.data.files import is_picture
-from digitlab.data.labels import LABEL_NAMES, NUMBER, is_one_hot, not_numbers
+from digitlab.data.labels import LABEL_NAMES, is_one_hot, not_numbers
 from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, is_image_width, part_of
+from digitlab.data.table import Table
 from digitlab.errors import DigitlabError, SettingError
 
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
-BRACKETS = str.maketrans("[],", "   ")
 ACROSS, DOWN = r"(?<![a-z])(x|c|col|column)\W?_?0", r"(?<![a-z])(y|r|row)\W?_?0"
 
 
-@dataclass(frozen=True)
-class Table:
-    path: Path
-    numbers: Array  # (rows, columns), with 0 in the place of text
-    header: list[str] | None = None
-    texts: dict[int, Array] = field(default_factory=dict)  # the columns that are not all numbers
-    lines: Array | None = None  # where each row stands in a text file
+class Labelling(TypedDict):
+    """What the columns beside the images give to a `Raw`."""
 
-    @cached_property
-    def names(self) -> list[str]:
-        return [name.lower() for name in self.header or []]
-
-    def column(self, i: int) -> Array:
-        return self.texts[i] if i in self.texts else self.numbers[:, i].copy()
-
-    def describe(self, i: int) -> str:
-        heading = self.header[i][:40] if self.header else ""
-        return f"column {i + 1}" + (f" ({heading})" if heading else "")
+    labels: Array | None
+    label_source: str
+    keys: Array | None
+    left_out: list[str]
 
 
-def unpacked_cell(cell: str) -> list[str]:
-    return cell.translate(BRACKETS).split()
-
-
-def is_packed(cell: str) -> bool:
-    """Does it hold a whole image, as 0 9 255 or [0, 9, 255]?"""
-    return is_image_width(len(values := unpacked_cell(cell))) and all(map(NUMBER.fullmatch, values))
-
-
-def _label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
-    """The label's column, or several if it is one-hot. `choice` is the `label_column` setting.
-
-    Where no heading says, it is the only one of the `others` that does not just number the rows.
-    """
-    if choice is not None:
-        return [_chosen_label(table, choice)]
-    label = [
-        i for i in others if not (_names_the_rows(table, i, MAX_CLASSES) or _is_split(table, i))
-    ]
-    if not (label[1:] and is_one_hot(table.numbers[:, label])):  # one of which may be headed Y
-        label = [i for i, name in enumerate(table.names) if name in LABEL_NAMES] or label
-    prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
-    for prefix in sorted(prefixes):  # one-hot columns may stand among others
-        group = [i for i in label if table.names[i].startswith(prefix)]
-        label = group if group[1:] and is_one_hot(table.numbers[:, group]) else label
-    if len(label) < 2 or is_one_hot(table.numbers[:, label]):
-        return label
-    if needed:
+def images_in(table: Table, choice: str | None, labelled: bool) -> Raw:
+    """Of a table with one image to a row. `choice` is the `label_column` setting."""
+    if table.pixels is not None:
+        labelling = labels_of(table, choice, labelled)
+        return Raw(table.form, table.pixels, lines=table.lines, **labelling)
+    pixels, label = _divided(table, choice, labelled)
+    if not is_image_width(len(pixels)) or _are_unrelated_words(table.names, pixels):
+        advice = "Remove any others, or head the pixels alike, as pixel0, pixel1 and so on."
+        if choice is not None and _one_hot_at_either_end(table, table.columns):
+            advice = "The labels are one-hot, in several columns: leave label_column unset."
         raise DigitlabError(
-            f"{table.path}: the label could be any of "
-            f"{', '.join(map(table.describe, label[:12]))}. Set label_column."
+            f"{table.path}: the file does not show which of its {len(table.columns):,} columns "
+            f"are a label and a square image of up to {MAX_SIDE}×{MAX_SIDE}. {advice}"
         )
-    return []
+    if labelled and not label:
+        raise DigitlabError(
+            f"{table.path}: no labels, only {len(pixels):,} pixel columns, as in Kaggle's "
+            "test.csv. Set labels to the file that has them. Or build on labelled images, and "
+            "`digitlab predict` then labels these."
+        )
+    for i in sorted(table.texts.keys() & set(pixels)):
+        cell = str(table.texts[i][row := int(not_numbers(table.texts[i]).argmax())])[:40]
+        raise table.fault(row, i, f"{cell!r} is not a number" if cell else "the cell is empty")
+    values = table.numbers.take(_in_reading_order(table.names, pixels), axis=1)
+    return Raw(table.form, values, lines=table.lines, **_labelling(table, label, pixels))
 
 
-def _labels_in(table: Table, label: list[int]) -> tuple[Array | None, str]:
-    """The labels in those columns, and a description of them."""
-    if len(label) < 2:
-        return (table.column(label[0]), table.describe(label[0])) if label else (None, "")
-    position = table.numbers[:, label].argmax(axis=1)
-    classes = _one_hot_classes(table, label)
-    source = f"the one-hot columns {label[0] + 1} to {label[-1] + 1}"
-    return np.array(classes)[position] if classes else position, source
-
-
-def labels_of(table: Table, choice: str | None, needed: bool) -> tuple[Array | None, str]:
-    """Of a table that holds no pixels."""
-    everything = list(range(table.numbers.shape[1]))
-    alone = len(everything) == 1 and not _names_the_rows(table, 0, MAX_CLASSES)
-    label = everything if alone else _label_columns(table, everything, choice, needed)
+def labels_of(table: Table, choice: str | None, needed: bool) -> Labelling:
+    """Of a table that has no columns of pixels."""
+    label = _label_columns(table, table.columns, choice, needed)
     if needed and not label:
         raise DigitlabError(f"{table.path}: no column holds labels. Set label_column or labels.")
-    return _labels_in(table, label)
+    return _labelling(table, label, [])
 
 
-def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Raw:
-    """Of a table with one image to a row."""
-    everything = list(range(table.numbers.shape[1]))
-    # A column of text is no pixel, but a word among numbers is a slip, which is reported below.
+def _divided(table: Table, choice: str | None, labelled: bool) -> tuple[list[int], list[int]]:
+    """The columns of the pixels, and those of the label."""
+    # A column of text is no pixel, but a word among numbers is a slip, which is reported later.
     words = {i for i, cells in table.texts.items() if np.mean(not_numbers(cells[:200])) > 0.5}
-    pixels = [i for i in _headed_alike(table.names) or everything if i not in words]
-    extras = sorted(set(everything) - set(pixels))
+    pixels = [i for i in _headed_alike(table.names) or table.columns if i not in words]
+    extras = sorted(set(table.columns) - set(pixels))
     label = _label_columns(table, extras, choice, labelled)
     pixels = [i for i in pixels if not table.names or table.names[i] not in LABEL_NAMES]
 
@@ -122,40 +88,54 @@ def images_in(table: Table, form: str, choice: str | None, labelled: bool) -> Ra
     if not label and is_image_width(len(pixels) - 1):
         label = [_label_at_either_end(table, pixels)]
         pixels.remove(label[0])
+    return pixels, label
 
-    # Headings that are unrelated words are those of some other kind of table.
-    words_only = (
-        bool(table.names)
-        and not _headed_alike(table.names)
-        and all(re.fullmatch(r"\D{4,}", table.names[i]) for i in pixels)
-    )
-    if not is_image_width(len(pixels)) or words_only:
-        advice = "Remove any others, or head the pixels alike, as pixel0, pixel1 and so on."
-        if choice is not None and _one_hot_at_either_end(table, everything):
-            advice = "The labels are one-hot, in several columns: leave label_column unset."
+
+def _label_columns(table: Table, others: list[int], choice: str | None, needed: bool) -> list[int]:
+    """The label's column, or several if it is one-hot.
+
+    Where no heading says, it is the only one of the `others` that could tell classes apart.
+    """
+    if choice is not None:
+        return [_chosen_label(table, choice)]
+    label = [
+        i for i in others if not (_names_the_rows(table, i, MAX_CLASSES) or _is_split(table, i))
+    ]
+    prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
+    groups = [[i for i in label if table.names[i].startswith(p)] for p in sorted(prefixes)]
+    headed = [i for i, name in enumerate(table.names) if name in LABEL_NAMES]
+    # One-hot columns may stand among others, and one of them may be headed Y.
+    for group in [label] if headed else [label, *groups]:
+        if group[1:] and is_one_hot(table.numbers[:, group]):
+            return group
+    label = headed or [i for i in label if len(np.unique(table.column(i))) > 1] or label[:1]
+    if label[1:] and needed:
         raise DigitlabError(
-            f"{table.path}: the file does not show which of its {len(everything):,} columns are a "
-            f"label and a square image of up to {MAX_SIDE}×{MAX_SIDE}. {advice}"
+            f"{table.path}: the label could be any of "
+            f"{', '.join(map(table.describe, label[:12]))}. Set label_column."
         )
-    if labelled and not label:
-        raise DigitlabError(
-            f"{table.path}: no labels, only {len(pixels):,} pixel columns, as in Kaggle's "
-            "test.csv. Set labels to the file that has them. Or build on labelled images, and "
-            "`digitlab predict` then labels these."
-        )
-    others = sorted(set(everything) - {*pixels, *label})
-    left_out, keys = list(map(table.describe, others)), key_column(table, others)
-    order = _in_reading_order(table.names, pixels) if table.names else pixels
-    values = table.numbers.take(order, axis=1)
-    raw = Raw(
-        form, values, *_labels_in(table, label), lines=table.lines, left_out=left_out, keys=keys
+    return [] if label[1:] else label
+
+
+def _labelling(table: Table, label: list[int], pixels: list[int]) -> Labelling:
+    others = sorted(set(table.columns) - {*pixels, *label})
+    labels, source = (table.column(label[0]), table.describe(label[0])) if label else (None, "")
+    if label[1:]:
+        position, classes = table.numbers[:, label].argmax(axis=1), _one_hot_classes(table, label)
+        labels = np.array(classes)[position] if classes else position
+        source = f"the one-hot columns {label[0] + 1} to {label[-1] + 1}"
+    keys = next((table.column(i) for i in others if _names_the_rows(table, i, 0)), None)
+    left_out = list(map(table.describe, others))
+    return Labelling(labels=labels, label_source=source, keys=keys, left_out=left_out)
+
+
+def _are_unrelated_words(names: list[str], columns: list[int]) -> bool:
+    """As the headings of some other kind of table are."""
+    return (
+        bool(names)
+        and not _headed_alike(names)
+        and all(re.fullmatch(r"\D{4,}", names[i]) for i in columns)
     )
-    for i in sorted(table.texts.keys() & set(pixels)):
-        row = int(not_numbers(table.texts[i]).argmax())
-        cell = str(table.texts[i][row])[:40]
-        fault = f"{cell!r} is not a number" if cell else "the cell is empty"
-        raise DigitlabError(f"{table.path}, {raw.place(row)}, {table.describe(i)}: {fault}.")
-    return raw
 
 
 def _pattern(name: str) -> str:
@@ -173,8 +153,7 @@ def _headed_alike(names: list[str]) -> list[int]:
 
 def _in_reading_order(names: list[str], columns: list[int]) -> list[int]:
     """Numbered headings restore the order, as after a sort that put pixel10 before pixel2."""
-    pattern, *others = {_pattern(names[i]) for i in columns}
-    if others:
+    if not names or len({pattern := _pattern(names[i]) for i in columns}) > 1:
         return columns
     numbers = {i: [int(number) for number in re.findall(r"\d+", names[i])] for i in columns}
     by_last_number = sorted(columns, key=lambda i: numbers[i][::-1])
@@ -195,11 +174,6 @@ def _chosen_label(table: Table, choice: str) -> int:
             f"header, first, last, or a number from 1 to {width}.",
         )
     return known[choice.lower()]
-
-
-def key_column(table: Table, columns: list[int]) -> Array | None:
-    """The first of these that names the rows, by which two files can be joined."""
-    return next((table.column(i) for i in columns if _names_the_rows(table, i, 0)), None)
 
 
 def _is_split(table: Table, column: int) -> bool:

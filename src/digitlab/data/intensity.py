@@ -13,6 +13,7 @@ from digitlab.errors import DigitlabError
 Range = tuple[float, float]  # background, full ink
 
 KNOWN_RANGES: tuple[Range, ...] = ((0, 1), (-1, 1), (0, 16), (0, 100), (0, 255))
+GRAIN = 0.25  # how far noise and resampling may carry pixels past the background and the ink
 LEVELS = np.linspace(0, 1, 21)
 
 
@@ -50,8 +51,7 @@ def find_range(path: Path, raw: Raw, given: Range | None, trained: Trained | Non
     else:
         chosen = given or _suited(path, shades, trained.pixel_range if trained else None)
 
-    # Grain and resampling carry some pixels past the background and ink that are given.
-    grain = 0.25 if given else 0
+    grain = GRAIN if given else _grain(np.median(shades, axis=0), chosen)
     if (outside := _is_outside(ends, chosen, grain).any(axis=1)).any():
         row = int(outside.argmax())
         pixel = int(_is_outside(raw.values[row], chosen, grain).argmax())
@@ -141,7 +141,7 @@ def _require_one_scale(path: Path, raw: Raw, ends: Array) -> None:
 def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
     """Judged by the typical image, so that one stray cell decides nothing."""
     typical, brightest = np.median(shades, axis=0), np.quantile(shades[:, 2], 0.9)
-    if usual and _fills(typical[::2], usual, 0.5) and _unit(typical[1], usual) < 0.75:
+    if usual and _fills(typical, usual, 0.5) and _unit(typical[1], usual) < 0.75:
         return usual
     if _is_dark_on_light(shades):
         raise DigitlabError(
@@ -152,7 +152,7 @@ def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
     for known in KNOWN_RANGES:
         # Dim bytes also stay below 100, so percentages must show themselves by reaching it.
         reach = 0.995 if known == (0, 100) else 0.5
-        if _fills(typical[::2], known, 0.25) and _unit(brightest, known) > reach:
+        if _fills(typical, known, 0.25) and _unit(brightest, known) > reach:
             return known
     raise DigitlabError(
         f"{path}: a typical image's pixels run {describe(tuple(typical[::2]))}, which suits none "
@@ -161,9 +161,15 @@ def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
     )
 
 
-def _fills(ends: Array, pixel_range: Range, reach: float) -> bool:
-    shades = _unit(ends, pixel_range)
-    inside = not _is_outside(ends, pixel_range).any()
+def _grain(typical: Array, pixel_range: Range) -> float:
+    """Resampled images show themselves by a ring just below a background that is in its place."""
+    lowest, border, _ = _unit(typical, pixel_range)
+    return GRAIN if -0.1 < lowest < -1e-6 and abs(border) < 0.01 and lowest < border else 0
+
+
+def _fills(typical: Array, pixel_range: Range, reach: float) -> bool:
+    shades = _unit(typical, pixel_range)
+    inside = not _is_outside(typical, pixel_range, _grain(typical, pixel_range)).any()
     return bool(inside and shades.min() < 0.25 and shades.max() > reach)
 
 
@@ -176,10 +182,10 @@ def _like_training(
     border, ink = (np.interp([0.5 - leeway, 0.5 + leeway], LEVELS, known) for known in look)
 
     def matches(candidate: Range) -> bool:
-        lowest, background, highest = _unit(np.median(shades, axis=0), candidate)
+        lowest, background, highest = _unit(typical := np.median(shades, axis=0), candidate)
         # A given range says what full ink is, so under it the images may well be faint.
         strong = candidate == given or 0.8 * ink[0] <= max(lowest, highest) <= 1.25 * ink[1]
-        inside = max(lowest, highest) < 1.001 or candidate == given
+        inside = max(lowest, highest) < 1.001 + _grain(typical, candidate) or candidate == given
         return bool(border[0] - 0.05 <= background <= border[1] + 0.05 and strong and inside)
 
     for candidate in [given] if given else [usual, *KNOWN_RANGES]:

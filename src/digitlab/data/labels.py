@@ -12,21 +12,7 @@ from digitlab.errors import DigitlabError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-MISSING = [
-    "",
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "#DIV/0!",
-    "#REF!",
-    "#VALUE!",
-    "#NAME?",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-]
+MISSING = re.compile(r"|NA|#?N/A|n/a|#DIV/0!|#REF!|#VALUE!|#NAME\?|NaN|nan|NULL|null")
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
 
@@ -58,7 +44,8 @@ def checked_labels(path: Path, raw: Raw) -> Array:
         )
         labels = np.array([normalize("NFC", label) for label in labels])  # macOS splits accents off
         classes, position, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        refuse(np.isin(labels, MISSING), "stands for a missing one")
+        missing = np.array([bool(MISSING.fullmatch(name)) for name in classes])
+        refuse(missing[position], "stands for a missing one")
         if (words := not_numbers(classes)).any():
             garbled = [
                 not name.isprintable() or "\ufffd" in name or len(name) > 60 for name in classes
@@ -74,7 +61,8 @@ def checked_labels(path: Path, raw: Raw) -> Array:
     labels = labels.astype(float)
     refuse(
         (labels != labels.round()) | (np.abs(labels) > MAX_LABEL),
-        f"is not a whole number within ±{MAX_LABEL:,}",
+        f"is not a whole number within ±{MAX_LABEL:,}. If another column has the "
+        "labels, set label_column",
     )
     return labels.astype(np.int64)
 

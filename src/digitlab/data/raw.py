@@ -36,8 +36,8 @@ class Raw:
 
     form: str
     values: Array  # (images, pixels)
-    labels: Array | None  # numbers or text
-    label_source: str
+    labels: Array | None = None  # numbers or text
+    label_source: str = ""
     n_official_train: int | None = None
     parts: Sequence[str] = ()  # the names of the training and test images, where there are both
     lines: Array | None = None  # where each image stands in a text file

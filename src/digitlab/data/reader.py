@@ -12,6 +12,7 @@ from digitlab.data import readers
 from digitlab.data.images import Reading, Source
 from digitlab.data.intensity import Range, Trained, describe, find_range, look_of, to_pixels
 from digitlab.data.labels import checked_labels, require_classes
+from digitlab.data.orientation import ink_extents
 from digitlab.data.raw import Frame, Raw
 from digitlab.data.sources import locate
 from digitlab.errors import DigitlabError, SettingError
@@ -38,7 +39,7 @@ def read_dataset(settings: Settings) -> Source:
         checksum=checksum.hexdigest(),
         left_out=list(raw.left_out),
         look=look_of(pixels).tolist(),
-        box=_ink_extent(pixels),
+        box=max(2, int(np.median(np.maximum(*ink_extents(pixels.stored))))),
         prepare=True if raw.prepared else settings.prepare,
         originals=[[row, address] for row, address in raw.originals if row < len(labels)],
         transposed=bool(settings.transpose) and not raw.turned,
@@ -83,13 +84,6 @@ def to_images(
         )
     transpose = raw.turned if settings.transpose is None else settings.transpose
     return transforms.transpose(pixels) if transpose else pixels, pixel_range
-
-
-def _ink_extent(x: Pixels) -> int:
-    """The side of the box that the typical image's ink fits: 20 for MNIST."""
-    lit = x.stored[:: max(1, len(x) // 1000)].reshape(-1, x.side, x.side) > 0
-    width, height = (lit.any(axis=axis).sum(axis=1) for axis in (1, 2))
-    return max(2, int(np.median(np.maximum(width, height))))
 
 
 def _are_distinct_mnist_rows(x: Pixels, labels: Array) -> bool:

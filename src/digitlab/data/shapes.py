@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
 from digitlab.arrays import Array
-from digitlab.data.columns import Table, images_in
+from digitlab.data.columns import images_in
 from digitlab.data.labels import LABEL_NAMES, is_one_hot
 from digitlab.data.raw import MAX_CLASSES, MAX_SIDE, Raw, check_size, is_image_width, part_of
+from digitlab.data.table import Table
 from digitlab.errors import DigitlabError
 
 
@@ -58,32 +60,22 @@ def match(
     if not others and (raw := _alone(path, form, first, choice, labelled)):
         return raw
     arrays = _joined_by_class(arrays) or arrays
-    found = {name: as_labels(array) for name, array in arrays.items() if len(arrays) > 1}
-    labels = {name: values for name, values in found.items() if values is not None}
-    shaped = {name: views for name, array in arrays.items() if (views := as_images(array))}
-    # One image, or very few pixels, may pass for labels too.
-    names = [name for name in shaped if name not in labels]
-    names = names or [name for name in shaped if not _is_called(name, LABEL_NAMES)]
-    names = _distinct({name: shaped[name][0] for name in names})
-    if not names:
+    images, labels = _sorted_out(arrays)
+    if not images:
         raise DigitlabError(
             f"{path}: it holds {holds or 'no arrays'}, but images must be square, "
             f"from 2×2 to {MAX_SIDE}×{MAX_SIDE}."
         )
 
-    names, values, sources = _in_order(path, {name: arrays[name] for name in names}), [], []
+    names, values, sources = _in_order(path, {name: arrays[name] for name in images}), [], []
     for name in names:
-        sizes = [len(view) for view in shaped[name]]
+        sizes = list(map(len, images[name]))
         if form == "MATLAB" and len(sizes) > len(set(sizes)):
             raise DigitlabError(
                 f"{path}: the images could lie along either axis of {name}. Add or remove one."
             )
-        fitting = [n for n in labels if n != name and len(labels[n]) in sizes]
-        fitting = [n for n in fitting if not names[1:] or part_of(n) in (part_of(name), None)]
-        named = [n for n in fitting if _is_called(n, {choice.lower()} if choice else LABEL_NAMES)]
-        repeating = [n for n in fitting if len(np.unique(labels[n])) <= MAX_CLASSES]  # so not ids
-        fitting = named if named or choice else repeating or fitting
-        fitting = _distinct({n: labels[n] for n in fitting})
+        own = [n for n in labels if not names[1:] or part_of(n) in (part_of(name), None)]
+        fitting = _likeliest({n: labels[n] for n in own if len(labels[n]) in sizes}, choice)
         if labelled and not fitting:
             raise DigitlabError(
                 f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
@@ -95,7 +87,7 @@ def match(
                 "Set label_column to one."
             )
         sources += [] if fitting[1:] else fitting
-        values.append(shaped[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
+        values.append(images[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
     if len({part.shape[1] for part in values}) > 1:
         raise DigitlabError(f"{path}: the images of {' and '.join(names)} differ in size.")
     check_size(path, sum(map(len, values)), values[0].shape[1])
@@ -110,16 +102,45 @@ def match(
     )
 
 
+def by_columns_if(raw: Raw, n_images: int = 0, n_pixels: int = 0) -> Raw:
+    """A matrix of 784 × 900 holds images either way. Labels or a model show which way is meant."""
+    rows, columns = raw.values.shape
+    fits = is_image_width(rows) and (n_images == columns or n_pixels == rows)
+    if raw.files is None and rows != columns and fits:
+        return replace(raw, values=raw.values.T, lines=None, keys=None)
+    return raw
+
+
+def _sorted_out(arrays: Mapping[str, Array]) -> tuple[dict[str, list[Array]], dict[str, Array]]:
+    """Those that could be images, with each way to see them so, and those that could be labels."""
+    labels = {n: found for n, array in arrays.items() if (found := as_labels(array)) is not None}
+    shaped = {name: views for name, array in arrays.items() if (views := as_images(array))}
+    # One image, or very few pixels, may pass for labels too.
+    names = [name for name in shaped if name not in labels]
+    names = names or [name for name in shaped if not _is_called(name, LABEL_NAMES)]
+    images = {name: shaped[name] for name in _distinct({name: shaped[name][0] for name in names})}
+    return images, {name: values for name, values in labels.items() if name not in images}
+
+
+def _likeliest(labels: Mapping[str, Array], choice: str | None) -> list[str]:
+    """Those that are named so, or else those that repeat, as ids do not."""
+    named = [
+        name for name in labels if _is_called(name, {choice.lower()} if choice else LABEL_NAMES)
+    ]
+    repeating = [name for name in labels if len(np.unique(labels[name])) <= MAX_CLASSES]
+    return _distinct({n: labels[n] for n in (named if named or choice else repeating or labels)})
+
+
 def _alone(path: Path, form: str, array: Array, choice: str | None, labelled: bool) -> Raw | None:
     """A file's only array, if it is a single image or a table with a column of labels."""
     views = as_images(array)
     is_square = array.ndim == 2 and len(array) == array.shape[1] <= MAX_SIDE
     if not labelled and (is_square or not views) and (one := as_images(array[None])):
-        return Raw(form, one[0], None, "")
+        return Raw(form, one[0])
     if array.ndim != 2 or array.dtype.kind not in "iuf" or is_image_width(array.shape[1]):
         return None
     is_table = not views or is_image_width(array.shape[1] - 1)
-    return images_in(Table(path, array), form, choice, labelled) if is_table else None
+    return images_in(Table(path, form, array), choice, labelled) if is_table else None
 
 
 def _joined_by_class(arrays: Mapping[str, Array]) -> dict[str, Array]:

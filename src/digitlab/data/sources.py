@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from digitlab.checksums import digest, file_digest
 from digitlab.data.files import PICTURE, first_bytes, is_picture, kind_of
@@ -90,16 +91,24 @@ def _numbered(path: Path) -> list[str]:
     return [*padded, str(path)]
 
 
-def lists_pictures(path: Path) -> bool:
-    """Is it a table with the names of picture files, and no images of its own?"""
-    if (kind := kind_of(path)) == "parquet":
-        from digitlab.data.readers.parquet import first_plain_row
-
-        return any(map(is_picture, first_plain_row(path)))
+def kind_of_dataset(path: Path) -> str:
+    """A file's `kind_of`, or folder, or list: a table with the names of picture files."""
+    if path.is_dir():
+        return "idx" if idx_files(path) else "folder"
+    kind = "idx" if IDX_NAME.fullmatch(path.name) else kind_of(path)
     lines = first_bytes(path).decode(errors="replace").splitlines()[:9] if kind == "text" else []
+    if kind == "parquet":
+        from digitlab.data.readers.parquet import first_rows
+
+        lines = first_rows(path)
+    return "list" if _lists_pictures(lines) else kind
+
+
+def _lists_pictures(lines: list[str]) -> bool:
+    """Do they name picture files, and hold no images of their own?"""
     rows = [re.split(r"\s*[,;\t]\s*", line.strip()) for line in lines]
     # One-hot labels take many columns, but few that are not 0.
-    one_hot = rows[1:] and all(len(r) < 70 and len(r) - r.count("0") < 4 for r in rows[1:])
+    one_hot = rows[1:] and all(16 < len(r) < min(70, r.count("0") + 4) for r in rows[1:])
     narrow = one_hot or all(len(row) <= 16 and len(" ".join(row).split()) < 56 for row in rows)
     return bool(narrow and re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
 
@@ -107,14 +116,15 @@ def lists_pictures(path: Path) -> bool:
 def files_of(settings: Settings) -> list[Path]:
     path = locate(settings.dataset)
     labels = [locate(settings.labels, "labels")] if settings.labels else []
-    if path.is_dir():
-        return (idx_files(path) or pictures_in(path)[0]) + labels
-    if IDX_NAME.fullmatch(path.name) or kind_of(path) == "idx":
-        return idx_files(path) + labels
-    if lists_pictures(path):
-        from digitlab.data.readers.lists import listed_pictures
+    match kind_of_dataset(path):
+        case "idx":
+            return idx_files(path) + labels
+        case "folder":
+            return pictures_in(path)[0] + labels
+        case "list":
+            from digitlab.data.readers import read_list
 
-        return [path, *listed_pictures(path)[2], *labels]
+            return [path, *cast(list[Path], read_list(path).pictures), *labels]
     return [path, *labels]
 
 

@@ -4,93 +4,81 @@ A reader gives arrays by name, a table or pictures. `shapes` and `columns` say w
 Readers that need pandas, SciPy or Pillow are imported only for their own kind of file.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
+
+import numpy as np
 
 from digitlab.data import shapes
-from digitlab.data.columns import images_in, labels_of
+from digitlab.data.columns import Labelling, images_in, labels_of
 from digitlab.data.files import kind_of
-from digitlab.data.raw import Frame, Raw
+from digitlab.data.joining import with_labels
+from digitlab.data.orientation import oriented
+from digitlab.data.raw import Frame, Raw, is_image_width
 from digitlab.data.readers.arrays import ARRAYS
 from digitlab.data.readers.folders import arrange
-from digitlab.data.readers.labelling import with_labels_apart
-from digitlab.data.sources import IDX_NAME, idx_files, lists_pictures, locate, pictures_in
+from digitlab.data.readers.lists import with_listed_pictures
+from digitlab.data.sources import idx_files, kind_of_dataset, locate, pictures_in
+from digitlab.data.table import Table
 from digitlab.errors import DigitlabError
 from digitlab.settings import Settings
 
-EMNIST_CSV = re.compile(r"emnist-[a-z]+-(train|test)\.csv")
-EMNIST_SIZES = {697932, 116323, 112800, 18800, 124800, 20800}  # of its sets, where they are telling
-
 
 def read(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
+    kind, choice = kind_of_dataset(path), settings.label_column
     apart = locate(settings.labels, "labels") if settings.labels else None
+    if kind == "folder" and (not apart or kind_of_dataset(apart) == "list"):
+        return _folder(path, apart, settings, frame, labelled)
     if apart:  # so the images' own file need show no labels, and all its rows are matched
-        own, labelled = settings.model_copy(update={"label_column": None, "max_rows": None}), False
-    else:
-        own = settings
+        own = settings.model_copy(update=dict.fromkeys(["labels", "label_column", "max_rows"]))
+        return _with_labels_from(apart, read(path, own, frame, labelled=False), choice)
+    if kind == "picture":
+        return _pictures(path, [path], [path.name], frame)
+    if kind in ARRAYS:
+        return _arrays(path, kind, choice, frame, labelled)
 
-    if path.is_dir():
-        kind = "idx" if idx_files(path) else "folder"
-    else:
-        kind = "idx" if IDX_NAME.fullmatch(path.name) else kind_of(path)
-
-    if kind == "folder":
-        listed = apart if apart and lists_pictures(apart) else None
-        raw = _folder(path, listed, settings if listed else own, frame, labelled)
-        apart = None if listed else apart
-    elif kind in ARRAYS:
-        raw = _arrays(path, kind, own.label_column, labelled)
-        if raw.labels is None and len(raw.values) == (frame.side or 0) ** 2 != raw.values.shape[1]:
-            raw = replace(raw, values=raw.values.T)  # the model's size shows that they are columns
-    elif kind == "picture":
-        raw = _pictures(path, [path], [path.name], frame)
-    else:
-        raw = _table(path, kind, own, frame, labelled)
-    return with_labels_apart(raw, apart, settings.label_column) if apart else raw
+    table = read_list(path) if kind == "list" else _table(path, settings.skip_rows)
+    if not table.pictures:
+        return oriented(images_in(table, choice, labelled), path, kind, {})
+    first = slice(settings.max_rows)
+    raw = _pictures(path, table.pictures[first], table.files[first], frame)
+    return replace(raw, **labels_of(table, choice, labelled))
 
 
-def _arrays(path: Path, kind: str, choice: str | None, labelled: bool) -> Raw:
+def read_list(path: Path, among: list[Path] | None = None) -> Table:
+    return with_listed_pictures(_table(path, counts=()), among)
+
+
+def _table(
+    path: Path, skip_rows: int | None = None, counts: Collection[int] | None = None
+) -> Table:
+    if kind_of(path) == "parquet":
+        from digitlab.data.readers.parquet import read_parquet
+
+        return read_parquet(path)
+    from digitlab.data.readers.text import read_text
+
+    return read_text(path, skip_rows, counts)
+
+
+def _pictures(path: Path, sources: Sequence[Path | bytes], files: list[str], frame: Frame) -> Raw:
+    from digitlab.data.readers.pictures import read_pictures
+
+    return read_pictures(path, sources, files, frame)
+
+
+def _arrays(path: Path, kind: str, choice: str | None, frame: Frame, labelled: bool) -> Raw:
     form, reader = ARRAYS[kind]
     # To build, any one file of an IDX set stands for all of it.
     files = idx_files(path) if kind == "idx" and (labelled or path.is_dir()) else [path]
     arrays = {name: array for file in files for name, array in reader(file).items()}
     raw = shapes.match(path, form, arrays, choice, labelled)
-    is_emnist = "emnist" in f"{path.resolve().name} {files[0].name}".lower()
-    if kind == "idx":
-        raw = replace(raw, label_source="the label files")
-        is_emnist |= not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))
-    else:
-        is_emnist &= "dataset.train.images" in arrays  # as its own MATLAB files have
-    return _turned(raw) if is_emnist else raw
-
-
-def _turned(raw: Raw) -> Raw:
-    return replace(raw, form=f"{raw.form}, EMNIST's", turned=True)
-
-
-def _table(path: Path, kind: str, settings: Settings, frame: Frame, labelled: bool) -> Raw:
-    """Of pixels, of encoded pictures, or of the names of picture files."""
-    from digitlab.data.readers.lists import listed_pictures
-    from digitlab.data.readers.parquet import read_parquet
-    from digitlab.data.readers.text import read_text
-
-    choice, first = settings.label_column, slice(settings.max_rows)
-    if lists_pictures(path):
-        table, names, files = listed_pictures(path)
-        raw = _pictures(path, files[first], names[first], frame)
-    elif kind == "text":
-        raw = images_in(*read_text(path, settings.skip_rows), choice, labelled)
-        return _turned(raw) if EMNIST_CSV.match(path.name) else raw
-    else:
-        table, encoded = read_parquet(path)
-        if encoded is None:
-            return images_in(table, "Parquet", choice, labelled)
-        names = [f"row {i}" for i in range(len(encoded))]
-        raw = replace(_pictures(path, encoded[first], names[first], frame), files=None)
-    labels, source = labels_of(table, choice, labelled)
-    return replace(raw, labels=labels, label_source=source)
+    if raw.labels is None and frame.side:
+        raw = shapes.by_columns_if(raw, n_pixels=frame.side**2)
+    raw = replace(raw, label_source="the label files") if kind == "idx" else raw
+    return oriented(raw, path, kind, arrays)
 
 
 def _folder(
@@ -103,25 +91,36 @@ def _folder(
             f"{path}: no pictures or IDX files here. For any other kind, give the file itself."
         )
     if listed:
-        from digitlab.data.readers.lists import listed_pictures
-
-        table, _, files = listed_pictures(listed, found)
-        (labels, source), n_train = labels_of(table, settings.label_column, needed=True), None
+        table, n_train = read_list(listed, found), None
+        files, labelling = (
+            cast(list[Path], table.pictures),
+            labels_of(table, settings.label_column, True),
+        )
     else:
-        (files, labels, n_train), source = arrange(path, found, labelled), "the folders' names"
+        files, labels, n_train = arrange(path, found, labelled)
+        labelling = Labelling(
+            labels=labels, label_source="the folders' names", keys=None, left_out=[]
+        )
     skipped = {"hidden or other file": n_hidden, "unlabelled picture": len(found) - len(set(files))}
+    labelling["left_out"] += [f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in skipped.items() if n]
     files = files[: settings.max_rows]
-    return replace(
-        _pictures(path, files, [file.relative_to(path).as_posix() for file in files], frame),
-        labels=labels,
-        label_source=source,
-        n_official_train=n_train,
-        parts=("train", "test"),
-        left_out=[f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in skipped.items() if n],
-    )
+    raw = _pictures(path, files, [file.relative_to(path).as_posix() for file in files], frame)
+    return replace(raw, n_official_train=n_train, parts=("train", "test"), **labelling)
 
 
-def _pictures(path: Path, sources: Sequence[Path | bytes], names: list[str], frame: Frame) -> Raw:
-    from digitlab.data.readers.pictures import read_pictures
-
-    return read_pictures(path, sources, names, frame)
+def _with_labels_from(path: Path, raw: Raw, choice: str | None) -> Raw:
+    keys, headed = None, True
+    if (kind := kind_of(path)) in ARRAYS:
+        found = [a for a in map(shapes.as_labels, ARRAYS[kind][1](path).values()) if a is not None]
+        if len(found) != 1:
+            raise DigitlabError(f"{path}: it holds {len(found)} arrays of labels, and not one.")
+        labels = found[0]
+    else:
+        table = _table(path, counts=raw.values.shape[: 1 + is_image_width(len(raw.values))])
+        labelling = labels_of(table, choice, needed=True)
+        labels, keys, headed = (
+            np.asarray(labelling["labels"]),
+            labelling["keys"],
+            table.names[:1] != [""],
+        )
+    return with_labels(shapes.by_columns_if(raw, n_images=len(labels)), path, labels, keys, headed)

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -22,43 +21,38 @@ MAX_PICTURE_PIXELS = 64_000_000
 WORKING_SIDE = 400  # a larger picture is first reduced to this
 FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"
 
-# Of sizes that are refused here anyway, and of a camera's damaged notes.
-warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$")
-
 
 def read_pictures(
-    path: Path, sources: Sequence[Path | bytes], names: list[str], frame: Frame
+    path: Path, sources: Sequence[Path | bytes], files: list[str], frame: Frame
 ) -> Raw:
-    """Without labels. `names` are for messages, and for the `File` column of predictions."""
+    """Without labels. `files` are the names of those that are files."""
     check_size(path, len(sources), 28**2)
-
-    places = [
-        s if isinstance(s, Path) else f"{path}, {n}" for s, n in zip(sources, names, strict=True)
-    ]
+    places = [s if isinstance(s, Path) else f"{path}, row {i}" for i, s in enumerate(sources)]
     # A worker process may outlive a change of folder.
-    sources = [s.absolute() if isinstance(s, Path) else s for s in sources]
-    first = _grey(sources[0], places[0])
+    pictures: list[Any] = [s.absolute() if isinstance(s, Path) else s for s in sources]
+    [first] = each(_grey, pictures[:1], places[:1])
     square = first.shape[0] == first.shape[1] == (frame.side or len(first))
 
     unlike = [0]
     if square and is_image_width(first.size) and frame.prepare is not True:
-        greys: list[Any] = each(partial(_if_alike, first.shape), sources, places)
+        greys: list[Any] = each(partial(_if_alike, first.shape), pictures, places)
         if not (unlike := [i for i, grey in enumerate(greys) if grey is None]):
-            values = np.reshape(greys, (len(greys), -1))
+            values, pictures = np.reshape(greys, (len(greys), -1)), greys
             if frame.prepare is False or is_light_on_dark(values):
-                return Raw("pictures, taken as they are", values, None, "", files=names)
+                return Raw("pictures, taken as they are", values, files=files or None)
     if frame.prepare is False:
         size = f"of one size, square and at most {MAX_SIDE}×{MAX_SIDE}"
         size = f"{frame.side}×{frame.side}" if frame.side else size
         raise DigitlabError(
             f"{path}: with prepare: false, all pictures must be {size}, "
-            f"and {names[unlike[0]]} is not."
+            f"and {places[unlike[0]]} is not."
         )
-    values = np.array(each(partial(_prepared, frame), sources, places))
+    values = np.array(each(partial(_prepared, frame), pictures, places))
     shown = np.unique(np.linspace(0, len(sources) - 1, 6).astype(int)).tolist()
-    originals = [(i, _thumbnail(_grey(sources[i], places[i]))) for i in shown]
+    before = each(_grey, [pictures[i] for i in shown], shown)
+    originals = list(zip(shown, map(_thumbnail, before), strict=True))
     return Raw(
-        "pictures, prepared", values, None, "", files=names, originals=originals, prepared=True
+        "pictures, prepared", values, files=files or None, originals=originals, prepared=True
     )
 
 
@@ -66,12 +60,14 @@ def _if_alike(shape: tuple[int, ...], source: Path | bytes, where: object) -> Ar
     return grey if (grey := _grey(source, where)).shape == shape else None
 
 
-def _prepared(frame: Frame, source: Path | bytes, where: object) -> Array:
+def _prepared(frame: Frame, source: Path | bytes | Array, where: object) -> Array:
     return prepare(_grey(source, where), frame).ravel()
 
 
-def _grey(source: Path | bytes, where: object) -> Array:
+def _grey(source: Path | bytes | Array, where: object) -> Array:
     """Upright, from 0 to 255, and no larger than is of use."""
+    if isinstance(source, np.ndarray):
+        return source
     too_large = f"{where}: the picture is past the limit of {MAX_PICTURE_PIXELS:,} pixels."
     try:
         with Image.open(
