@@ -104,6 +104,7 @@ FORMS = {
     "an image that pandas took for headings": lambda f: text(
         pd.read_csv(io.StringIO(text(pd.concat([f[:1], f]), header=False)))
     ),
+    "a line break in a remark": lambda f: text(f.assign(note='two\nlines, 5" wide')),
     "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
 }
 

@@ -108,7 +108,7 @@ def _label_columns(table: Table, others: list[int], choice: str | None, needed: 
     for group in [label] if headed else [label, *groups]:
         if group[1:] and is_one_hot(table.numbers[:, group]):
             return group
-    label = headed or [i for i in label if len(np.unique(table.column(i))) > 1] or label[:1]
+    label = headed or [i for i in label if _has_classes(table.column(i))] or label
     if label[1:] and needed:
         raise DigitlabError(
             f"{table.path}: the label could be any of "
@@ -174,6 +174,11 @@ def _chosen_label(table: Table, choice: str) -> int:
             f"header, first, last, or a number from 1 to {width}.",
         )
     return known[choice.lower()]
+
+
+def _has_classes(column: Array) -> bool:
+    """Two values or more that repeat, which a remark that is always the same has not."""
+    return bool(np.sum(np.unique(column, return_counts=True)[1] > 1) > 1)
 
 
 def _is_split(table: Table, column: int) -> bool:

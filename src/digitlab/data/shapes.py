@@ -55,7 +55,6 @@ def match(
     path: Path, form: str, arrays: Mapping[str, Array], choice: str | None, labelled: bool
 ) -> Raw:
     """`choice` is the `label_column` setting, which here may name an array."""
-    holds = ", ".join(f"{name} ({' × '.join(map(str, a.shape))})" for name, a in arrays.items())
     first, *others = arrays.values() or [np.empty(0)]
     if not others and (raw := _alone(path, form, first, choice, labelled)):
         return raw
@@ -63,31 +62,33 @@ def match(
     images, labels = _sorted_out(arrays)
     if not images:
         raise DigitlabError(
-            f"{path}: it holds {holds or 'no arrays'}, but images must be square, "
+            f"{path}: it holds {_listed(arrays)}, but images must be square, "
             f"from 2×2 to {MAX_SIDE}×{MAX_SIDE}."
         )
 
-    names, values, sources = _in_order(path, {name: arrays[name] for name in images}), [], []
-    for name in names:
+    def with_labels(name: str) -> tuple[Array, str | None]:
+        """The view of these images that has as many as their labels, and the name of those."""
         sizes = list(map(len, images[name]))
         if form == "MATLAB" and len(sizes) > len(set(sizes)):
             raise DigitlabError(
                 f"{path}: the images could lie along either axis of {name}. Add or remove one."
             )
-        own = [n for n in labels if not names[1:] or part_of(n) in (part_of(name), None)]
+        own = [n for n in labels if len(images) == 1 or part_of(n) in (part_of(name), None)]
         fitting = _likeliest({n: labels[n] for n in own if len(labels[n]) in sizes}, choice)
-        if labelled and not fitting:
-            raise DigitlabError(
-                f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds {holds}. "
-                "If they are in another file, set labels to it."
-            )
-        if labelled and fitting[1:]:
-            raise DigitlabError(
-                f"{path}: the labels of {name} could be {' or '.join(fitting)}. "
-                "Set label_column to one."
-            )
-        sources += [] if fitting[1:] else fitting
-        values.append(images[name][sizes.index(len(labels[fitting[0]])) if fitting else 0])
+        if len(fitting) == 1:
+            return images[name][sizes.index(len(labels[fitting[0]]))], fitting[0]
+        if not labelled:
+            return images[name][0], None
+        raise DigitlabError(
+            f"{path}: the labels of {name} could be {' or '.join(fitting)}. Set label_column."
+            if fitting
+            else f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds "
+            f"{_listed(arrays)}. If they are in another file, set labels to it."
+        )
+
+    names = _in_order(path, {name: arrays[name] for name in images})
+    values, found = zip(*map(with_labels, names), strict=True)
+    sources = list(filter(None, found))
     if len({part.shape[1] for part in values}) > 1:
         raise DigitlabError(f"{path}: the images of {' and '.join(names)} differ in size.")
     check_size(path, sum(map(len, values)), values[0].shape[1])
@@ -100,6 +101,11 @@ def match(
         (names[0], names[-1]),
         left_out=[name for name in arrays if name not in (*names, *sources)],
     )
+
+
+def _listed(arrays: Mapping[str, Array]) -> str:
+    shapes = (f"{name} ({' × '.join(map(str, a.shape))})" for name, a in arrays.items())
+    return ", ".join(shapes) or "no arrays"
 
 
 def by_columns_if(raw: Raw, n_images: int = 0, n_pixels: int = 0) -> Raw:

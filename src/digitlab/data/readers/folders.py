@@ -26,12 +26,12 @@ def arrange(
     n_train = None
     if all(way and PART.fullmatch(way[0]) for way in ways):
         parts = _parts(files, ways)
-        classed = {part: pairs for part, pairs in parts.items() if any(way for _, way in pairs)}
         # As on Kaggle, the test pictures may have no labels.
-        kept = list((classed if labelled and classed else parts).values())
-        files = [file for pairs in kept for file, _ in pairs]
-        ways = [way for pairs in kept for _, way in pairs]
-        n_train = len(files) - len(kept[-1]) or None
+        classed = [part for part in parts if any(part.values())]
+        parts = classed if labelled and classed else parts
+        in_order = {file: way for part in parts for file, way in part.items()}
+        files, ways = list(in_order), list(in_order.values())
+        n_train = len(files) - len(parts[-1]) or None
     inner = Counter(second for _, second in {way[:2] for way in ways if way[1:]})
     if len(recurring := [name for name, times in inner.items() if times > 1]) > 1:
         if labelled:
@@ -51,9 +51,9 @@ def arrange(
     return files, None, n_train
 
 
-def _parts(files: list[Path], ways: list[Way]) -> dict[int, list[tuple[Path, Way]]]:
+def _parts(files: list[Path], ways: list[Way]) -> list[dict[Path, Way]]:
     """Training, validation and test files in that order, each with its folders below the part's."""
-    parts, numbers = {}, [part_of(way[0]) or 0 for way in ways]
+    parts, numbers = [], [part_of(way[0]) or 0 for way in ways]
     for part in sorted(set(numbers)):
         own = [i for i, number in enumerate(numbers) if number == part]
         below = _unwrapped([ways[i][1:] for i in own])
@@ -61,7 +61,7 @@ def _parts(files: list[Path], ways: list[Way]) -> dict[int, list[tuple[Path, Way
         others = {name for i, way in enumerate(ways) if numbers[i] != part for name in way[1:]}
         if len(set(below)) == 1 and others.isdisjoint(below[0]):
             below = [()] * len(own)
-        parts[part] = list(zip((files[i] for i in own), below, strict=True))
+        parts.append(dict(zip((files[i] for i in own), below, strict=True)))
     return parts
 
 

@@ -55,8 +55,8 @@ def _text(path: Path) -> Iterator[io.TextIOWrapper]:
 def _filled_lines(path: Path, text: io.TextIOWrapper, skip: int) -> Iterator[Line]:
     lines = enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1)
     for number, line in lines:
-        # NumPy breaks an array's text into lines, and pandas saves it so.
-        while '"[' in line and line.count('"') % 2 and len(line) < MAX_LINE:
+        # A quoted cell may run on, as the text of a NumPy array does.
+        while line.count('"') % 2 and re.search(r'(^|[,;\t])"', line) and len(line) < MAX_LINE:
             line = line.replace("\n", " ") + next(lines, (0, '"'))[1]
         if "\0" in line:
             raise DigitlabError(
