@@ -71,3 +71,13 @@ def test_a_fit_that_does_not_converge_is_an_error(mnist, monkeypatch):
     monkeypatch.setattr(newton, "MAX_STEPS", 2)
     with pytest.raises(ConvergenceError, match="did not converge"):
         LogisticClassifier().fit(mnist.X[:500], mnist.y[:500])
+
+
+@pytest.mark.parametrize("n_classes", [2, 10])
+def test_a_warm_start_reaches_the_same_optimum(mnist, n_classes):
+    data, model = mnist[mnist.y < n_classes], LogisticClassifier(warm_start=True)
+    model.fit(data.X[:300, :500], data.y[:300])  # of another shape, so no start
+    for part in data[:1500], data[1000:2500]:
+        model.fit(part.X, part.y)
+    assert_allclose(model.coef_, LogisticClassifier().fit(part.X, part.y).coef_, atol=2e-3)
+    assert objective_and_slope(model, np.asarray(part.X), part.y, 1)[1] <= 1.001e-6

@@ -19,6 +19,7 @@ Map = Callable[..., Iterator[Any]]
 T = TypeVar("T")
 
 BLOCK_ROWS = 1024
+CACHED_ROWS = 128  # for work of many steps on each image, whose arrays then stay in the cache
 
 
 class Pixels(NDArrayOperatorsMixin):
@@ -108,10 +109,12 @@ def threads(n_jobs: int | None, x: Pixels) -> Iterator[Map]:
         yield pool.map if cores > 1 else map
 
 
-def map_blocks(work: Callable[[slice], T], x: Pixels, n_jobs: int | None) -> Iterator[T]:
+def map_blocks(
+    work: Callable[[slice], T], x: Pixels, n_jobs: int | None, size: int = BLOCK_ROWS
+) -> Iterator[T]:
     """`work` on each block of the rows of `x`, in order."""
     with threads(n_jobs, x) as share:
-        yield from share(work, row_blocks(len(x)))
+        yield from share(work, row_blocks(len(x), size))
 
 
 _blas = cache(ThreadpoolController)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, map_blocks
+from digitlab.arrays import CACHED_ROWS, Array, Pixels, map_blocks
 
 
 def transpose(x: Pixels) -> Pixels:
@@ -30,7 +30,7 @@ def deskew(x: Pixels, n_jobs: int | None = None) -> Pixels:
         centred = _slide(sheared.swapaxes(1, 2), down.repeat(side, axis=1)).swapaxes(1, 2)
         upright[rows] = (255 * centred).round().reshape(len(images), -1)
 
-    list(map_blocks(straighten, x, n_jobs))
+    list(map_blocks(straighten, x, n_jobs, CACHED_ROWS))
     return Pixels(upright, 255)
 
 
@@ -39,10 +39,13 @@ def _slide(images: Array, shift: Array) -> Array:
     side = images.shape[2]
     padded = np.zeros((shift.size, 3 * side))
     padded[:, side:-side] = images.reshape(-1, side)
-    start, fraction = np.divmod(np.clip(shift.ravel() + side, 0, 2 * side - 1e-9), 1)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, side + 1, axis=1)
-    seen = windows[np.arange(shift.size), start.astype(int)]
-    return np.reshape(seen[:, :-1] + fraction[:, None] * np.diff(seen), images.shape)
+    place = np.clip(shift.reshape(-1, 1) + side, 0, 2 * side - 1e-9)
+    start = place.astype(int)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, side, axis=1)
+    near, far = (windows[np.arange(shift.size), start[:, 0] + step] for step in (0, 1))
+    far -= near
+    far *= place - start
+    return np.reshape(far + near, images.shape)
 
 
 def pool(x: Pixels, block_size: int, threshold: int) -> Pixels:

@@ -67,6 +67,10 @@ class Design:
         slopes[:, self.columns] = weights[:, :-1] * self.x.scale
         return slopes, weights[:, -1] - weights[:, :-1] @ self.centre
 
+    def in_own_units(self, slopes: Array, intercepts: Array) -> Array:
+        weights = slopes[:, self.columns] / self.x.scale
+        return np.column_stack([weights, intercepts + weights @ self.centre])
+
     def subset(self, rows: Array) -> Self:
         made = None if self._kept is None else self._kept.take(rows, axis=0)
         return replace(self, rows=self.rows[rows], made=made)

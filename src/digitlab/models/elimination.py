@@ -1,6 +1,7 @@
 """Backward elimination by rank-one updates: a refit at every step, without refitting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,10 +20,25 @@ class Path:
 
     n: int
     removed: Array  # pixel numbers, in the order of their removal
-    weights: Array  # (steps, removed), upper triangular
-    intercepts: Array  # (steps,)
     rss: Array  # (steps,)
     largest_p: Array  # (steps,), 0 at the last step, where there is nothing to test
+    batches: list[tuple[Array, Array]]  # of steps: the pixels left, and each step's weights on them
+    x_mean: Array  # of the pixels `removed`
+    y_mean: float
+
+    @cached_property
+    def weights(self) -> Array:
+        """(steps, removed), upper triangular."""
+        weights = np.zeros((len(self.rss), len(self.removed)))
+        place, step = np.argsort(self.removed), 0
+        for left, betas in self.batches:
+            weights[step : step + len(betas), place[left]] = betas
+            step += len(betas)
+        return np.triu(weights)
+
+    @property
+    def intercepts(self) -> Array:
+        return np.asarray(self.y_mean - self.weights @ self.x_mean)
 
     @property
     def n_pixels(self) -> Array:
@@ -77,7 +93,7 @@ def eliminate(fit: LeastSquares, target: int) -> Path:
     Where they have cancelled too many digits, the pixels that are left are fitted afresh.
     """
     p, inverse, df = len(fit.kept), fit.inverse, fit.df_residual
-    weights, rise, order = np.zeros((p + 1, p)), np.zeros(p), np.zeros(p, dtype=int)
+    batches, rise, order = [], np.zeros(p), np.zeros(p, dtype=int)
     left, beta, step = np.arange(p), fit.weights[target, fit.kept], 0
     floor = inverse.diagonal() / MAX_INFLATION
     while step < p:
@@ -94,7 +110,7 @@ def eliminate(fit: LeastSquares, target: int) -> Path:
             diagonal -= updates[done] ** 2
             gone[j] = diagonal[j] = np.inf
             done, spoilt = done + 1, bool((diagonal < floor).any())
-        weights[step : step + done, left] = betas[:done]
+        batches.append((left, betas[:done].copy()))
         stay, step = np.flatnonzero(gone == 0), step + done
         left, beta, floor, updates = left[stay], beta[stay], floor[stay], updates[:done, stay]
         if spoilt:
@@ -104,8 +120,8 @@ def eliminate(fit: LeastSquares, target: int) -> Path:
             inverse = inverse.take(stay, axis=0).take(stay, axis=1)
             inverse -= updates.T @ updates
 
-    weights, dfs = np.triu(weights.take(order, axis=1)), df + np.arange(p)
+    dfs = df + np.arange(p)
     rss = fit.rss[target] + np.append(0, rise.cumsum())
     mean = fit.intercepts[target] + fit.weights[target, fit.kept] @ fit.mean  # of the target
     largest_p = np.append(two_sided_p(np.sqrt(rise * dfs / rss[:-1]), dfs), 0)
-    return Path(fit.n, fit.kept[order], weights, mean - weights @ fit.mean[order], rss, largest_p)
+    return Path(fit.n, fit.kept[order], rss, largest_p, batches, fit.mean[order], mean)

@@ -18,15 +18,20 @@ class LogisticClassifier(LinearClassifier):
 
     It is scikit-learn's `LogisticRegression`, which for two classes fits one vector w, the
     difference between the two rows of `weights_`, under the penalty ½‖w‖².
+
+    With `warm_start`, a fit starts from the last one. That shortens the way to the same optimum.
     """
 
-    def __init__(self, C: float = 1, n_jobs: int | None = None):
-        self.C, self.n_jobs = C, n_jobs
+    def __init__(self, C: float = 1, n_jobs: int | None = None, warm_start: bool = False):
+        self.C, self.n_jobs, self.warm_start = C, n_jobs, warm_start
 
     def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
         check_number(self.C, "C", 0, np.inf)
+        n_classes, last = len(self.classes_), getattr(self, "weights_", None)
+        is_warm = self.warm_start and last is not None and last.shape == (n_classes, x.shape[1])
+        start = (self.coef_, self.intercept_) if is_warm else None
         with threads(self.n_jobs, x) as share:
-            w, c = solve(x, y, len(self.classes_), self.C, share)
+            w, c = solve(x, y, n_classes, self.C, share, start)
         return (w, c) if len(w) > 1 else (np.vstack([-w, w]) / 2, np.append(-c, c) / 2)
 
     def predict_proba(self, X: Any) -> Array:

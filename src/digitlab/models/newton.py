@@ -15,6 +15,8 @@ from digitlab.errors import ConvergenceError
 from digitlab.models.curvature import Hessian, Preconditioner, Subspace
 from digitlab.models.design import Design
 
+Fit = tuple[Array, Array]  # weights and intercepts
+
 TOLERANCE = 1e-6  # on the largest element of the mean gradient, with centred columns
 GAIN = 1e-7  # nor may another step promise more than this share of the objective
 MAX_STEPS = 500
@@ -31,14 +33,16 @@ class Point:
     chances: Array  # (scores, rows)
 
 
-def solve(x: Pixels, y: Array, n_classes: int, C: float, share: Map = map) -> tuple[Array, Array]:
-    """Weights and intercepts: a score for each class or, of two classes, for the second alone."""
+def solve(
+    x: Pixels, y: Array, n_classes: int, C: float, share: Map = map, start: Fit | None = None
+) -> Fit:
+    """A score for each class or, of two classes, for the second alone."""
     design = Design.of(x, share)
     targets = np.arange(n_classes)[n_classes == 2 :, None] == y
     # A weak penalty flattens the objective, so the same gradient is further from the optimum.
     limits = TOLERANCE / max(C, 1) * len(y) * design.units
     problem = Problem(design, targets, design.penalty(C), limits)
-    if (optimum := problem.minimise()) is None:
+    if (optimum := problem.minimise(start and design.in_own_units(*start))) is None:
         raise ConvergenceError(f"a logistic fit did not converge with C: {C:g}. Try a smaller C.")
     return design.in_original_units(optimum.weights)
 
@@ -50,10 +54,11 @@ class Problem:
     penalty: Array  # (columns + 1,)
     limits: Array  # that the gradient must fall within
 
-    def minimise(self, rough: bool = False) -> Point | None:
+    def minimise(self, start: Array | None = None, rough: bool = False) -> Point | None:
         """None if it does not converge. float32 does the work, and float64 has the last word."""
         design, rng, dtype = self.design, np.random.default_rng(0), self.design.fast
-        point, subspace = self.at(self._start(), dtype), Subspace.of(design, len(self.targets), rng)
+        point = self.at(self._start() if start is None else start, dtype)
+        subspace = Subspace.of(design, len(self.targets), rng)
         effort, products, stretch = 1, STALE, 1.0
         for step in range(MAX_STEPS):
             curvature = point.chances, self.penalty, effort, rng, dtype

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
+from digitlab.arrays import CACHED_ROWS, Array, Pixels, map_blocks
 from digitlab.models.linear import check_number
 from digitlab.models.transformers import ImageTransformer
 
@@ -27,7 +27,9 @@ class StrokeFeatures(ImageTransformer):
         check_number(self.n_components, "n_components", 0, N_STRENGTHS, "both")
         x = self._images(X, reset=True)
         x = x[:: 1 + len(x) // 10_000]  # more rows would not change the components
-        sample = np.vstack([strengths(x[rows]) for rows in row_blocks(len(x), 128)]).astype(float)
+        sample = np.vstack(
+            list(map_blocks(lambda rows: strengths(x[rows]), x, self.n_jobs, CACHED_ROWS))
+        ).astype(float)
         self.unit_, self.mean_ = float(sample.max()) or 1.0, sample.mean(axis=0)
         sample -= self.mean_
         spread, axes = np.linalg.eigh(sample.T @ sample)
@@ -41,15 +43,14 @@ class StrokeFeatures(ImageTransformer):
         features = np.empty((len(x), N_STRENGTHS + n * (n + 1) // 2), np.uint8)
 
         def fill(rows: slice) -> None:
-            for part in row_blocks(len(block := x[rows]), 128):  # which stays in the cache
-                found = strengths(block[part])
-                z = (found - self.mean_.astype(np.float32)).dot(axes)
-                z = np.ascontiguousarray(z.T / (np.linalg.norm(z, axis=1) + np.float32(1e-20)))
-                products = (z[i] * PRODUCT_LEVELS * z[i:] + 128 for i in range(n))
-                levels = np.vstack([found.T * (255 / self.unit_), *products])
-                features[rows][part] = (levels + 0.5).clip(0, 255).astype(np.uint8).T
+            found = strengths(x[rows])
+            z = (found - self.mean_.astype(np.float32)).dot(axes)
+            z = np.ascontiguousarray(z.T / (np.linalg.norm(z, axis=1) + np.float32(1e-20)))
+            products = (z[i] * PRODUCT_LEVELS * z[i:] + 128 for i in range(n))
+            levels = np.vstack([found.T * (255 / self.unit_), *products])
+            features[rows] = (levels + 0.5).clip(0, 255).astype(np.uint8).T
 
-        list(map_blocks(fill, x, self.n_jobs))
+        list(map_blocks(fill, x, self.n_jobs, CACHED_ROWS))
         return Pixels(features, 255)
 
 
