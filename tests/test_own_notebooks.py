@@ -21,6 +21,19 @@ def tagged(source, tag):
     return new_code_cell(source, metadata={"tags": [tag]})
 
 
+def test_a_plain_plot_downloads(project, visit):
+    to_svg = "%config InlineBackend.figure_formats = ['svg']\nplt.plot([2, 1]);"
+    project.notebook("01_mine", "import matplotlib.pyplot as plt\nplt.plot([1, 2]);", to_svg)
+    project.ran()
+    page = visit(project, "mine")
+    for kind, name in ("PNG", "mine-plot-1.png"), ("SVG", "mine-plot-2.svg"):
+        with page.expect_download() as saved:
+            page.click(f"text=picture ({kind})")
+        assert saved.value.suggested_filename == name
+        assert saved.value.path().read_bytes() == (project.reports / "figures" / name).read_bytes()
+    assert Image.open(project.reports / "figures/mine-plot-1.png").width > 1000
+
+
 def test_ordinary_outputs_need_no_digitlab_call(project):
     (project.root / "notebooks").mkdir()
     Image.new("L", (3, 3)).save(picture := project.root / "notebooks/my picture.png")
@@ -46,6 +59,7 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
         tagged("1 / 0", "raises-exception"),
         new_markdown_cell(r"$\newcommand{\R}{\mathbb{R}} \DeclareMathOperator{\tr}{trace}$"),
         new_markdown_cell("## Second part\n\n$\\tr \\R$ [up](08_mine.ipynb#Second-part)"),
+        new_markdown_cell('<a id="MyPlace"></a> [here](#MyPlace)'),
         "k = 3",
         parameters=None,
     )
@@ -59,8 +73,8 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
     assert page.count("data:image/png") == 5
     assert page.count('<math display="block"') == page.count('class="output tabular"') == 2
     assert "one\ntwo" in page
-    assert re.search(r'id="second-part">.*trace.*ℝ.*href="mine.html#second-part"', page, re.S)
-    assert len(list(project.reports.glob("figures/mine-plot-*.png"))) == 2
+    assert re.search(r'id="Second-part">.*trace.*ℝ.*href="mine.html#Second-part"', page, re.S)
+    assert 'href="#MyPlace"' in page
     assert all(
         words in text for words in ("yesoutput", "ZeroDivisionError", "<b>", "needs Jupyter")
     )

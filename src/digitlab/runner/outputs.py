@@ -21,6 +21,8 @@ from digitlab.runner.plan import Job
 # An image in HTML that is neither on the web nor held within its address.
 LOCAL_IMAGE = re.compile(r"""(<img\b[^>]*?\bsrc=)(["'])(?!data:|https?:|//)(.*?)\2""", re.I)
 
+PLOTS = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpeg", "image/gif": "gif"}
+
 _to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True))
 
 
@@ -48,9 +50,10 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
             if "svg" in note and not hidden:
                 note["file"] = f"figures/{stem}-figure-{next(numbers)}.svg"
                 files[note["file"]] = note.pop("svg").encode()
-            if "image/png" in output.get("data", {}) and not hidden:
-                picture = base64.b64decode(output.data["image/png"])
-                files[f"figures/{stem}-plot-{next(plots)}.png"] = picture
+            if not hidden and (form := next(filter(output.get("data", {}).get, PLOTS), None)):
+                path = output.metadata["file"] = f"figures/{stem}-plot-{next(plots)}.{PLOTS[form]}"
+                content = output.data[form]
+                files[path] = content.encode() if "svg" in form else base64.b64decode(content)
             # Warnings and tracebacks hold paths on this machine, so they are not published.
             if is_warning := output.get("name") == "stderr":
                 text = re.sub(r"^\S*\d+\.py:\d+: ", "", output.text.strip(), flags=re.M)
@@ -61,7 +64,8 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
                 cell.outputs.remove(output)
     files[f"results/{name}.json"] = (json.dumps(results, indent=1, allow_nan=False) + "\n").encode()
     files[f"notebooks/{name}.ipynb"] = nbformat.writes(notebook).encode()  # type: ignore[no-untyped-call]
-    shown = {path: files[path].decode() for path in files if path.endswith((".svg", ".ipynb"))}
+    linked = (path for path in files if path.startswith(("figures/", "notebooks/")))
+    shown = {path: base64.b64encode(files[path]).decode() for path in linked}
     return files | {f"downloads/{stem}.js": f"downloads = {json.dumps(shown)};".encode()}
 
 

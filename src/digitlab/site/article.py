@@ -17,21 +17,12 @@ from nbconvert.filters.highlight import Highlight2HTML
 from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
-from digitlab.runner.outputs import LOCAL_IMAGE
+from digitlab.runner.outputs import LOCAL_IMAGE, PLOTS
 from digitlab.site.prose import converter, to_html
 from digitlab.site.templating import TEMPLATES, environment
 
 # The forms that a page can show, best first.
-FORMS = (
-    "text/markdown",
-    "text/html",
-    "image/svg+xml",
-    "image/png",
-    "image/jpeg",
-    "image/gif",
-    "text/latex",
-    "text/plain",
-)
+FORMS = "text/markdown", "text/html", *PLOTS, "text/latex", "text/plain"
 
 _one_at_a_time = threading.Lock()
 

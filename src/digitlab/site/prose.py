@@ -3,7 +3,6 @@
 import re
 from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
 import mistune
 from markupsafe import Markup
@@ -30,15 +29,14 @@ def converter() -> LatexToMathML:
     return LatexToMathML(fancy_error=False, global_group=True, allow_unreliable_rendering=True)
 
 
-def _anchor(heading: str) -> str:
-    return re.sub(r"\W+", "-", heading.lower()).strip("-")
-
-
 class Prose(mistune.HTMLRenderer):
     def heading(self, text: str, level: int, **_: Any) -> str:
-        anchor = _anchor(Markup(text).striptags())
-        # The page's frame shows the title.
-        return f'<h{level} id="{anchor}">{text}</h{level}>\n' if level > 1 else ""
+        if level == 1:  # the page's frame shows the title
+            return ""
+        words = Markup(text).striptags()
+        anchor, jupyters = re.sub(r"\W+", "-", words.lower()).strip("-"), words.replace(" ", "-")
+        also = Markup('<i id="{}"></i>').format(jupyters) if jupyters != anchor else ""
+        return f'<h{level} id="{anchor}">{text}{also}</h{level}>\n'
 
     def text(self, text: str) -> str:
         if re.search(r"\$\$\s*[^\s$]|\\begin\{", text):
@@ -46,10 +44,10 @@ class Prose(mistune.HTMLRenderer):
         return super().text(text)
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        """Jupyter's links to a heading or to another notebook lead to the same place here."""
-        path, mark, heading = url.partition("#")
-        if (notebook := NOTEBOOK_NAME.fullmatch(path.removeprefix("./"))) or not path:
-            url = (f"{notebook[1]}.html" if notebook else "") + mark + _anchor(unquote(heading))
+        """A link to another notebook leads to its page."""
+        path, mark, place = url.partition("#")
+        if notebook := NOTEBOOK_NAME.fullmatch(path.removeprefix("./")):
+            url = f"{notebook[1]}.html{mark}{place}"
         return super().link(text, url, title)
 
     def image(self, text: str, url: str, title: str | None = None) -> str:

@@ -27,7 +27,7 @@ for (const link of document.querySelectorAll(".digits a")) {
 }
 
 // A local page's link to a picture or a notebook would open it. Only a script can be read from
-// beside such a page, so one holds their text.
+// beside such a page, so one holds their bytes.
 for (const link of document.querySelectorAll("a[download]:not([href$='.csv'])")) {
   if (location.protocol !== "file:") break;
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -38,7 +38,8 @@ for (const link of document.querySelectorAll("a[download]:not([href$='.csv'])"))
       await new Promise((done) => document.head.append(make("script", { src, onload: done, onerror: done })));
     }
     if (!window.downloads?.[path]) return location.assign(path);
-    const href = URL.createObjectURL(new Blob([downloads[path]], { type: "application/octet-stream" }));
+    const bytes = Uint8Array.from(atob(downloads[path]), (letter) => letter.charCodeAt(0));
+    const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
     make("a", { href, download: link.download || path.split("/").pop() }).click();
   });
 }
