@@ -24,7 +24,11 @@ def read_parquet(path: Path) -> Table:
         raise DigitlabError(f"{path}: this Parquet file cannot be read ({error}).") from None
     if frame.empty:
         raise DigitlabError(f"{path}: there are no images in it.")
-    numbers, cells = to_block(frame)
+    # Hugging Face keeps a name beside each picture's bytes, in what is one column to its users.
+    paths = [
+        name.removesuffix("bytes") + "path" for name in map(str, frame) if name.endswith(".bytes")
+    ]
+    numbers, cells = to_block(frame := frame.drop(columns=paths, errors="ignore"))
     return with_cells(Table(path, "Parquet", numbers, list(map(str, frame.columns))), cells)
 
 
