@@ -145,7 +145,7 @@ def test_flat_matlab_images_are_upright_in_either_order(tmp_path, mnist, is_clea
     for order in "CF":
         savemat(path, {"X": x.reshape(N, -1, order=order), "y": mnist.y[:N]})
         is_clean(data := load_images(path))
-        assert ("column by column" in str(data)) == (order == "F")
+        assert ("column by column" in str(data)) == data.reading.turned == (order == "F")
     assert_array_equal(load_images(path, transpose=False).X.stored, x.reshape(N, -1, order="F"))
 
 

@@ -26,6 +26,8 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
         r"\b(nan|inf|None|Warning|Parameters)\b|np\.|In \[", page.inner_text("body")
     )
     assert page.locator("merror, .math-core-error, img:not([alt]), img[alt='']").count() == 0
+    ids = page.eval_on_selector_all("[id]", "all => all.map(element => element.id)")
+    assert len(set(ids)) == len(ids)
     for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
         path, _, anchor = link.partition("#")
         if not path.startswith("https:"):

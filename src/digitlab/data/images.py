@@ -27,6 +27,7 @@ class Reading:
     box: int  # the side of the typical image's ink
     prepare: bool | None  # whether pictures were prepared; None if they needed no preparing
     originals: list[list[Any]]  # a few rows, each with its picture as it was before
+    turned: bool  # whether the file showed that it holds its images column by column
     transposed: bool  # by the setting, as new images then must be too
     deskewed: bool
     is_kaggle: bool  # 42,000 distinct MNIST images, as the 7×7 study had

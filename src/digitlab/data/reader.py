@@ -42,6 +42,7 @@ def read_dataset(settings: Settings) -> Source:
         box=max(2, int(np.median(np.maximum(*ink_extents(pixels.stored))))),
         prepare=True if raw.prepared else settings.prepare,
         originals=[[row, address] for row, address in raw.originals if row < len(labels)],
+        turned=raw.turned,
         transposed=bool(settings.transpose) and not raw.turned,
         deskewed=settings.deskew,
         is_kaggle=pixels.shape == KAGGLE_SHAPE and _are_distinct_mnist_rows(pixels, labels),

@@ -59,7 +59,7 @@ def _what_auto_came_to(built: Built) -> dict[str, str]:
                 "image_size": data["side"],
                 "max_rows": sum(data["class_counts"]),
                 "prepare": bool(data["prepare"]),
-                "transpose": data["transposed"] or "EMNIST" in data["form"],
+                "transpose": data["turned"],
             }
     return {key: setting_text(value) for key, value in found.items()}
 

@@ -36,7 +36,7 @@ class Prose(mistune.HTMLRenderer):
         words = Markup(text).striptags()
         anchor, jupyters = re.sub(r"\W+", "-", words.lower()).strip("-"), words.replace(" ", "-")
         also = Markup('<i id="{}"></i>').format(jupyters) if jupyters != anchor else ""
-        return f'<h{level} id="{anchor}">{text}{also}</h{level}>\n'
+        return f'{also}<h{level} id="{anchor}">{text}</h{level}>\n'
 
     def text(self, text: str) -> str:
         if re.search(r"\$\$\s*[^\s$]|\\begin\{", text):
