@@ -147,6 +147,11 @@ def test_flat_matlab_images_are_upright_in_either_order(tmp_path, mnist, is_clea
         is_clean(data := load_images(path))
         assert ("column by column" in str(data)) == data.reading.turned == (order == "F")
     assert_array_equal(load_images(path, transpose=False).X.stored, x.reshape(N, -1, order="F"))
+    savemat(path, {"all": np.column_stack([mnist.y[:N], x.reshape(N, -1, order="F")])})
+    is_clean(load_images(path))
+    savemat(path, {"X": mnist.X.stored[[5, 16, 25]]})  # upright, but wide
+    with pytest.raises(DigitlabError, match="Set transpose"):
+        read_raw(path, Settings(), Frame(side=28), labelled=False)
 
 
 def test_an_array_for_each_class(tmp_path, mnist):
@@ -176,7 +181,10 @@ def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):
     labels.to_csv(tmp_path / "y.csv")
     np.savetxt(tmp_path / "y.txt", labels)
     np.savetxt(tmp_path / "hot.txt", np.eye(10)[labels])
-    for images, file in product(["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt", "hot.txt"]):
+    pd.DataFrame(np.eye(10)[labels]).to_csv(tmp_path / "hot.csv", index=False)
+    for images, file in product(
+        ["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt", "hot.txt", "hot.csv"]
+    ):
         is_clean(load_images(tmp_path / images, labels=tmp_path / file))
     np.save(tmp_path / "y.npy", labels[1:])
     with pytest.raises(DigitlabError, match="89 labels, but there are 90 images"):

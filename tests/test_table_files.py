@@ -105,6 +105,9 @@ FORMS = {
         pd.read_csv(io.StringIO(text(pd.concat([f[:1], f]), header=False)))
     ),
     "a line break in a remark": lambda f: text(f.assign(note='two\nlines, 5" wide')),
+    "a title with a stray quote": lambda f: '"Digits from a 5 inch disk\n' + text(f),
+    "one late trailing separator": lambda f: text(f).rstrip() + ",\n",
+    "savetxt, with a header": lambda f: "# " + text(f, sep=" "),
     "savetxt": lambda f: text(f.astype(float), sep=" ", header=False, float_format="%.18e"),
 }
 
@@ -239,15 +242,44 @@ def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, i
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
 
 
-@pytest.mark.parametrize("shape", [(784,), (28, 28), (1, 28, 28), "text"])
+@pytest.mark.parametrize("shape", [(784,), (28, 28), (1, 28, 28), (28, 28, 3), "text"])
 def test_a_parquet_column_of_images_under_a_repeated_index(tmp_path, mnist, is_clean, shape):
     rows = mnist.X.stored[:N]
-    images = [" ".join(map(str, r)) if shape == "text" else r.reshape(shape).tolist() for r in rows]
+    images = [
+        " ".join(map(str, r))
+        if shape == "text"
+        else r.repeat(np.prod(shape) // 784).reshape(shape).tolist()
+        for r in rows
+    ]
     table = pd.DataFrame({"image": images, "label": mnist.y[:N]}, np.arange(N) % 60)
     hot, tags = list(np.eye(10)[table.label]), [["scan"] * (i % 3) for i in range(N)]
-    for form in table, table.assign(file="a.png"), table.assign(label=hot, tags=tags):
+    lists = table.assign(label=hot, tags=tags), table.assign(label=list(mnist.y[:N, None]))
+    for form in table, table.assign(file="a.png"), table.set_index("label"), *lists:
         form.to_parquet(tmp_path / "a.parquet")
         is_clean(load_images(tmp_path / "a.parquet"))
+
+
+@pytest.mark.parametrize("shape", [(28, 24), (16, 4), (28, 28, 4), (96, 96)])
+def test_a_list_that_is_no_small_square_is_refused(tmp_path, shape):
+    images = np.random.default_rng(0).integers(0, 256, (8, *shape)).tolist()
+    pd.DataFrame({"image": images, "label": [0, 1] * 4}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(DigitlabError, match="a square image of up to 64×64"):
+        load_images(tmp_path / "a.parquet")
+
+
+def test_labels_stay_text_if_any_batch_of_rows_has_a_word(tmp_path, frame, monkeypatch):
+    monkeypatch.setattr("digitlab.data.readers.text.BATCH_CELLS", 785 * 40)
+    labels = [f"003{label}" for label in frame.label[:80]] + ["004A"] * 10
+    frame.assign(label=labels).to_csv(tmp_path / "a.csv", index=False)
+    assert list(load_images(tmp_path / "a.csv").y) == labels
+
+
+@pytest.mark.parametrize("form", ["{1}\n", "{0}.png {1}\n", "{0}.png,{1}\n"])
+def test_a_label_may_hold_a_heading_or_another_separator(tmp_path, mnist, form):
+    np.save(tmp_path / "x.npy", mnist.X.stored[:9])
+    labels = ["small y", "digit 5", "y;" if "," in form else "class y"] * 3
+    (tmp_path / "y").write_text("".join(form.format(*row) for row in enumerate(labels)))
+    assert list(load_images(tmp_path / "x.npy", labels=tmp_path / "y").y) == labels
 
 
 def test_y_among_one_hot_letters_is_not_the_label(tmp_path, frame):

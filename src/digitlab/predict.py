@@ -88,6 +88,7 @@ def predict(
     for file, label in zip(raw.files or [], labels if len(x) <= FEW else [], strict=False):
         tell(f"{file}: {label}")
     shades = "prepared" if raw.prepared else f"pixels {describe(pixel_range)}"
+    shades += ", turned upright" if raw.turned and settings.transpose is None else ""
     left_out = f", leaving out {', '.join(raw.left_out)}" if raw.left_out else ""
     source = f", trained on {trained_on}" if trained_on else ""
     tell(

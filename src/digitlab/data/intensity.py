@@ -164,7 +164,7 @@ def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
 def _grain(typical: Array, pixel_range: Range) -> float:
     """Resampled images show themselves by a ring just below a background that is in its place."""
     lowest, border, _ = _unit(typical, pixel_range)
-    return GRAIN if -0.1 < lowest < -1e-6 and abs(border) < 0.01 and lowest < border else 0
+    return GRAIN if -0.2 < lowest < -1e-6 and abs(border) < 0.01 and lowest < border else 0
 
 
 def _fills(typical: Array, pixel_range: Range, reach: float) -> bool:

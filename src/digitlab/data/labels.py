@@ -13,6 +13,7 @@ from digitlab.errors import DigitlabError
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 MISSING = re.compile(r"|NA|#?N/A|n/a|#DIV/0!|#REF!|#VALUE!|#NAME\?|NaN|nan|NULL|null")
+MAX_LABEL_LENGTH = 60
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
 
@@ -48,9 +49,13 @@ def checked_labels(path: Path, raw: Raw) -> Array:
         refuse(missing[position], "stands for a missing one")
         if (words := not_numbers(classes)).any():
             garbled = [
-                not name.isprintable() or "\ufffd" in name or len(name) > 60 for name in classes
+                not name.isprintable() or "\ufffd" in name or len(name) > MAX_LABEL_LENGTH
+                for name in classes
             ]
-            refuse(np.array(garbled)[position], "is not up to 60 characters of UTF-8 text")
+            refuse(
+                np.array(garbled)[position],
+                f"is not up to {MAX_LABEL_LENGTH} characters of UTF-8 text",
+            )
             refuse(
                 (words & ((sizes == 1) | (set(classes[words]) == {"?"})))[position]
                 & (words[position].mean() < 0.5),

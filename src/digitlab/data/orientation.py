@@ -10,23 +10,36 @@ import numpy as np
 
 from digitlab.arrays import Array
 from digitlab.data.raw import Raw
+from digitlab.errors import DigitlabError
 
 EMNIST_CSV = re.compile(r"emnist-[a-z]+-(train|test)\.csv")
 EMNIST_SIZES = {697932, 116323, 112800, 18800, 124800, 20800}  # of its sets, where they are telling
 
 
-def oriented(raw: Raw, path: Path, kind: str, arrays: Mapping[str, Array]) -> Raw:
+def as_stored(raw: Raw, path: Path, kind: str, arrays: Mapping[str, Array]) -> Raw:
     """EMNIST's files are known to. Flat images in a MATLAB file may, so their ink must show it."""
     is_emnist = "emnist" in " ".join([path.resolve().name, *arrays]).lower()
     if kind == "idx":
-        turned = is_emnist or not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))
-    elif kind == "mat" and any(raw.values.shape[1] in array.shape for array in arrays.values()):
-        width, height = ink_extents(raw.values, 0.1)  # characters are taller than they are wide
-        turned = bool(np.sum(width > height) > 3 * np.sum(width < height))
-        turned |= is_emnist and "dataset.train.images" in arrays
+        is_emnist |= not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))
+    elif kind == "mat":
+        is_emnist &= "dataset.train.images" in arrays
     else:
-        turned = bool(EMNIST_CSV.match(path.name))
-    return replace(raw, form=f"{raw.form}, column by column", turned=True) if turned else raw
+        is_emnist = bool(EMNIST_CSV.match(path.name))
+    side = isqrt(raw.values.shape[1])
+    are_flat = kind == "mat" and all(array.shape.count(side) < 2 for array in arrays.values())
+    return replace(raw, turned=is_emnist or (None if are_flat else False))
+
+
+def lie_sideways(path: Path, values: Array) -> bool:
+    """Most characters are taller than they are wide."""
+    width, height = ink_extents(values, 0.1)
+    wide, tall = np.sum(width > height), np.sum(width < height)
+    if tall < wide <= 3 * tall + 5:
+        raise DigitlabError(
+            f"{path}: its images may be flattened by column, as MATLAB does it, or by row. "
+            "Set transpose to true for the first, or to false for the second."
+        )
+    return bool(wide > tall)
 
 
 def ink_extents(values: Array, faintest: float = 0) -> tuple[Array, Array]:

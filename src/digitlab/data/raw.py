@@ -46,7 +46,7 @@ class Raw:
     keys: Array | None = None  # a table's column that names or numbers its rows
     originals: Sequence[tuple[int, str]] = ()  # of a few prepared pictures: the row, and an address
     prepared: bool = False
-    turned: bool = False  # whether the file is known to hold its images column by column
+    turned: bool | None = False  # whether it holds images column by column; None if it may
 
     def place(self, row: int) -> str:
         if self.files is not None:

@@ -12,7 +12,7 @@ from digitlab.data import readers
 from digitlab.data.images import Reading, Source
 from digitlab.data.intensity import Range, Trained, describe, find_range, look_of, to_pixels
 from digitlab.data.labels import checked_labels, require_classes
-from digitlab.data.orientation import ink_extents
+from digitlab.data.orientation import ink_extents, lie_sideways
 from digitlab.data.raw import Frame, Raw
 from digitlab.data.sources import locate
 from digitlab.errors import DigitlabError, SettingError
@@ -42,7 +42,7 @@ def read_dataset(settings: Settings) -> Source:
         box=max(2, int(np.median(np.maximum(*ink_extents(pixels.stored))))),
         prepare=True if raw.prepared else settings.prepare,
         originals=[[row, address] for row, address in raw.originals if row < len(labels)],
-        turned=raw.turned,
+        turned=bool(raw.turned),
         transposed=bool(settings.transpose) and not raw.turned,
         deskewed=settings.deskew,
         is_kaggle=pixels.shape == KAGGLE_SHAPE and _are_distinct_mnist_rows(pixels, labels),
@@ -56,6 +56,10 @@ def read_raw(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Ra
     raw = readers.read(path, settings, frame, labelled)
     if not len(raw.values):
         raise DigitlabError(f"{path}: there are no images in it.")
+    if settings.transpose is None and (
+        raw.turned or (raw.turned is None and lie_sideways(path, raw.values))
+    ):
+        raw = replace(raw, form=f"{raw.form}, column by column", turned=True)
     first = slice(settings.max_rows)
     raw = replace(
         raw, values=raw.values[first], labels=None if raw.labels is None else raw.labels[first]

@@ -1,5 +1,6 @@
 """From a pandas frame to a table. A cell holds a number, text, a list of pixels or a picture."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from digitlab.arrays import Array
-from digitlab.data.labels import NUMBER, is_one_hot, not_numbers
-from digitlab.data.raw import check_size, is_image_width
+from digitlab.data.labels import MAX_LABEL_LENGTH, is_one_hot, not_numbers
+from digitlab.data.raw import check_size
+from digitlab.data.shapes import as_images, as_labels
 from digitlab.data.table import Table
 from digitlab.errors import DigitlabError
 
 Block = tuple[Array, dict[int, Array]]  # a table's numbers, and its other columns by position
 
-BRACKETS = str.maketrans("[],", "   ")
+BRACKETS = str.maketrans("[](),", "     ")
 
 
 def to_block(frame: pd.DataFrame) -> Block:
@@ -31,62 +33,67 @@ def to_block(frame: pd.DataFrame) -> Block:
 
 def with_cells(table: Table, cells: dict[int, Array]) -> Table:
     """Adds the columns that pandas did not take for numbers."""
-    numbers, texts, sizes = table.numbers, {}, {}
-    columns = {i: _decoded(table, i, column) for i, column in cells.items()}
-    for i, column in columns.items():
-        if column.dtype.kind == "U":
-            texts[i] = column
-        elif column.ndim == 2 or column.dtype == object:
-            sizes[i] = column.shape[1] if column.ndim == 2 else np.inf
+    claims = {i: _claim(column[0], table.numbers.shape[1]) for i, column in cells.items()}
+    held = [i for i in claims if claims[i] == max(1, *claims.values())]
+    if held[1:]:
+        both = " and ".join(map(table.describe, held))
+        raise DigitlabError(f"{table.path}: {both} could each be the images. Keep one.")
+
+    numbers, texts = table.numbers, {}
+    for i in sorted(cells.keys() - held):
+        if not_numbers(text := _as_text(cells[i])).any():
+            texts[i] = text
         else:
             numbers = numbers.astype(np.float32, copy=False)
-            numbers[:, i] = column
-    table = replace(table, numbers=numbers, texts=texts)
-
-    # Of an image and the corners of a box, say, the image is the larger.
-    match [i for i in sizes if sizes[i] == max(numbers.shape[1], *sizes.values())]:
-        case []:
-            return table
-        case [i] if columns[i].ndim == 2:
-            return replace(table, image_column=i, pixels=columns[i])
-        case [i]:
-            return replace(table, image_column=i, pictures=list(columns[i]))
-        case several:
-            both = " and ".join(map(table.describe, several))
-            raise DigitlabError(f"{table.path}: {both} could each be the images. Keep one.")
+            numbers[:, i] = np.char.replace(text, ",", ".")
+    table = replace(table, numbers=numbers, texts=texts, image_column=next(iter(held), None))
+    if held and isinstance(cells[held[0]][0], bytes):
+        return replace(table, pictures=list(cells[held[0]]))
+    return replace(table, pixels=_stacked(table, held[0], cells[held[0]])) if held else table
 
 
 def is_packed(cell: str) -> bool:
     """Does it hold a whole image, as 0 9 255 or [0, 9, 255]?"""
-    values = cell.translate(BRACKETS).split()
-    return is_image_width(len(values)) and all(map(NUMBER.fullmatch, values))
+    return len(_pixels(cell)) > 0
 
 
-def _decoded(table: Table, i: int, column: Array) -> Array:
-    if isinstance(first := column[0], bytes):
-        return column
-    are_lists = isinstance(first, np.ndarray) and len(set(map(np.shape, column))) == 1
-    if not (is_packed(first) if isinstance(first, str) else are_lists and _are_numbers(first)):
-        text = np.array([str(cell).strip() for cell in column])
-        return text if not_numbers(text).any() else np.char.replace(text, ",", ".").astype(float)
-    check_size(table.path, len(column), width := len(_flat(first)))
-    values = np.empty((len(column), width), np.float32)
-    for row, cell in enumerate(column):
-        try:
-            values[row] = _flat(cell).reshape(width)
-        except ValueError:
-            raise table.fault(row, i, f"not {width:,} numbers, as above") from None
-    return np.asarray(values.argmax(axis=1)) if is_one_hot(values) else values
+def _claim(cell: Any, n_columns: int) -> int:
+    """To be the image. A picture's beats a list's, which has none beside columns of pixels."""
+    if isinstance(cell, bytes):
+        return 2 * (len(cell) > MAX_LABEL_LENGTH)
+    return int(n_columns < 64 and len(pixels := _pixels(cell)) > 0 and not is_one_hot(pixels[None]))
 
 
-def _are_numbers(cell: Any) -> bool:
-    while isinstance(cell, np.ndarray) and len(cell):
-        cell = cell[0]
-    return isinstance(cell, np.number | np.bool_)
+def _as_text(column: Array) -> Array:
+    """A list may stand for a label. Any other is of no use, and becomes blank."""
+    if isinstance(column[0], np.ndarray):
+        alike = len(set(map(np.shape, column))) == 1
+        labels = as_labels(np.stack(list(column))) if alike else None
+        column = np.full(len(column), "") if labels is None else labels
+    cells = (c[:99].decode(errors="replace") if isinstance(c, bytes) else str(c) for c in column)
+    return np.array([cell.strip() for cell in cells])
 
 
-def _flat(cell: Any) -> Array:
-    """The values in a list of any depth, or in the text of one."""
-    if isinstance(cell, str):
-        return np.array(cell.translate(BRACKETS).split(), np.float32)
-    return np.concatenate(list(map(_flat, cell))) if cell.dtype == object else np.ravel(cell)
+def _stacked(table: Table, i: int, column: Array) -> Array:
+    check_size(table.path, len(column), width := len(_pixels(column[0])))
+    pixels = np.empty((len(column), width), np.float32)
+    for row, values in enumerate(map(_pixels, column)):
+        if len(values) != width:
+            raise table.fault(row, i, f"not {width:,} numbers, as above")
+        pixels[row] = values
+    return pixels
+
+
+def _pixels(cell: Any) -> Array:
+    """Of the image in a list of any depth, or in the text of one. Four numbers are a box."""
+    with suppress(ValueError, TypeError):
+        for images in as_images(_numbers(cell)[None]):
+            if len(images) == 1 and images.size > 4:
+                return np.asarray(images[0])
+    return np.empty(0)
+
+
+def _numbers(cell: Any) -> Array:
+    if isinstance(cell, np.ndarray) and cell.dtype == object:
+        return np.array(list(map(_numbers, cell)))
+    return np.array(cell.translate(BRACKETS).split() if isinstance(cell, str) else cell, np.float32)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from digitlab.data.columns import INDEX_NAMES
 from digitlab.data.files import PICTURE, is_picture
@@ -35,7 +36,8 @@ def split(line: str, separator: str) -> list[str]:
 
 def table_layout(path: Path, lines: list[Line]) -> Layout:
     """Of a table with one image to a row, from its first lines."""
-    separator = next((mark for mark in SEPARATORS if _has_room(split(_typical(lines), mark))), ",")
+    typical = sorted((line for _, line in lines), key=len)[len(lines) // 2]
+    separator = next((mark for mark in SEPARATORS if _has_room(split(typical, mark))), ",")
     rows = [split(line, separator) for _, line in lines]
     if not (widths := Counter(map(len, filter(_has_room, rows)))):
         raise DigitlabError(
@@ -67,13 +69,14 @@ def table_layout(path: Path, lines: list[Line]) -> Layout:
 
 def list_layout(lines: list[Line], counts: Collection[int]) -> Layout:
     """Of labels, with or without ids or file names. Its rows may number any of `counts`."""
-    separator = next(mark for mark in SEPARATORS if mark in _typical(lines) + " ")
+    shares = {mark: mean(mark in line for _, line in lines[:60]) for mark in SEPARATORS}
+    separator = next((mark for mark in SEPARATORS if shares[mark] > 0.5), " ")
     if len(lines) == 1 and len(cells := split(lines[0][1], separator)) in counts:
         lines = [(lines[0][0], cell) for cell in cells]
     if separator == " ":
         separator, lines = (
             "\t",
-            [(number, _with_tabs(line.removeprefix("# "))) for number, line in lines],
+            [(number, _with_tabs(line)) for number, line in lines],
         )
     rows = [split(line, separator) for _, line in lines[:60]]
 
@@ -83,21 +86,17 @@ def list_layout(lines: list[Line], counts: Collection[int]) -> Layout:
         top = named[0]
     elif headed and len(lines) not in counts:
         top = headed[0] + 1
-    else:  # a number is no heading, unless it is the 0 that pandas writes
-        last = rows[0][-1]
-        top = int(len(lines) - 1 in counts and (last == "0" or not NUMBER.fullmatch(last)))
+    else:  # one line too many is a header, unless it is a lone number, and not pandas' 0
+        is_label = len(rows[0]) == 1 and rows[0] != ["0"] and NUMBER.fullmatch(rows[0][0])
+        top = int(len(lines) - 1 in counts and not is_label and _is_header(rows[0]))
     width = _used(rows[max(top - 1, 0) :])
     header = rows[top - 1][:width] if top and len(rows[top - 1]) >= width else None
     return Layout(separator, width, header, lines[top:])
 
 
-def _typical(lines: list[Line]) -> str:
-    return sorted((line for _, line in lines[:60]), key=len)[min(len(lines), 60) // 2]
-
-
 def _has_room(row: list[str]) -> bool:
-    """For an image: in four cells or more, or in one among others."""
-    return len(row) > 3 or (len(row) > 1 and any(map(is_packed, row)))
+    """For an image: in four cells or more, or in one that has brackets or stands among others."""
+    return len(row) > 3 or any(is_packed(cell) and (row[1:] or "[" in cell) for cell in row)
 
 
 def _used(rows: list[list[str]]) -> int:
@@ -118,6 +117,6 @@ def _is_header(row: list[str]) -> bool:
 
 def _with_tabs(line: str) -> str:
     """Names and labels may hold spaces, so only one after a file name or a number divides."""
-    if all(map(NUMBER.fullmatch, line.split())) or HEADINGS & set(line.lower().split()[1:]):
+    if all(map(NUMBER.fullmatch, line.split())):
         return "\t".join(line.split())
     return re.sub(rf"^(.*{PICTURE}|\d+) +", "\\1\t", line.strip(), flags=re.IGNORECASE)

@@ -19,16 +19,16 @@ def read_parquet(path: Path) -> Table:
         with path.open("rb") as stream:
             file = parquet.ParquetFile(stream)
             check_size(path, file.metadata.num_rows, file.metadata.num_columns)
-            frame = file.read().flatten().to_pandas()
+            frame = file.read().flatten().to_pandas(ignore_metadata=True)
     except (pyarrow.ArrowException, ValueError) as error:
         raise DigitlabError(f"{path}: this Parquet file cannot be read ({error}).") from None
     if frame.empty:
         raise DigitlabError(f"{path}: there are no images in it.")
-    # Hugging Face keeps a name beside each picture's bytes, in what is one column to its users.
-    paths = [
-        name.removesuffix("bytes") + "path" for name in map(str, frame) if name.endswith(".bytes")
-    ]
-    numbers, cells = to_block(frame := frame.drop(columns=paths, errors="ignore"))
+    # Neither pandas' unnamed index nor Hugging Face's name for a picture is a column to its users.
+    names = list(map(str, frame.columns))
+    hidden = [name.removesuffix("bytes") + "path" for name in names if name.endswith(".bytes")]
+    frame = frame.drop(columns=["__index_level_0__", *hidden], errors="ignore")
+    numbers, cells = to_block(frame)
     return with_cells(Table(path, "Parquet", numbers, list(map(str, frame.columns))), cells)
 
 
