@@ -172,9 +172,23 @@ def test_the_chosen_pair_and_its_cell_are_both_in_view_on_a_phone(visit, default
     assert page.evaluate(f"document.activeElement.dispatchEvent({back})")
 
 
-def test_high_contrast_keeps_the_ink_and_the_bars(visit, default_report):
-    page = visit(default_report, "multiclass_logistic", forced_colors="active", color_scheme="dark")
+@pytest.mark.parametrize("contrast", ["active", "none"])
+def test_high_contrast_and_forced_dark_keep_the_ink_and_the_bars(visit, default_report, contrast):
+    page = visit(default_report, "multiclass_logistic", forced_colors=contrast, color_scheme="dark")
+    forced = {"enabled": contrast == "none"}
+    page.context.new_cdp_session(page).send("Emulation.setAutoDarkModeOverride", forced)
     draw(page, STROKES[1])
-    colour = "part => getComputedStyle(part).backgroundColor"
-    assert page.eval_on_selector(".pad", colour) == "rgb(255, 255, 255)"
-    assert page.eval_on_selector(".winner i", colour) == "rgb(0, 114, 178)"
+    pad, bar = (
+        np.asarray(Image.open(io.BytesIO(page.locator(part).screenshot())))[..., :3]
+        for part in (".pad", ".winner i")
+    )
+    assert (np.median(pad), pad[len(pad) // 2, 5:-5].min()) == (255, 0)
+    assert list(np.median(bar, axis=(0, 1))) == [0, 114, 178]
+
+
+def test_a_picked_images_answer_is_in_view_on_a_phone(visit, default_report):
+    page = visit(default_report, "multiclass_logistic", width=390)
+    page.locator(".picks").evaluate("picks => picks.scrollIntoView()")
+    page.locator(".picks button").last.click()
+    for part in "#draw [role=status]", ".picks :focus":
+        assert -1 < page.locator(part).bounding_box()["y"] < 860

@@ -90,8 +90,9 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     page = visit(project, "binary_ols")
     assert page.inner_text(".digits [aria-current]") == "5"
     page.evaluate("document.getElementById('figure-4').scrollIntoView()")
-    box = page.locator(".digits >> text=8").bounding_box()
-    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    page.locator(".digits a").first.evaluate("link => link.focus({preventScroll: true})")
+    for key in "Tab", "Tab", "Enter":
+        page.keyboard.press(key)
     page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
     assert page.inner_text("h1") == "Least squares: class 8" == page.title().split(" · ")[0]
     menu = page.eval_on_selector_all(
@@ -128,7 +129,15 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     assert project.snapshot() == before
 
 
+def test_the_summarys_figure_downloads(visit, default_report):
+    page = visit(default_report, "index")
+    with page.expect_download() as saved:
+        page.click("text=picture (SVG)")
+    original = default_report.reports / "figures" / saved.value.suggested_filename
+    assert saved.value.path().read_bytes() == original.read_bytes()
+
+
 def test_a_section_says_what_was_published(default_report):
     assert "reports: 114 pixels. Here: 184 pixels" in default_report.text("backward_selection")
     assert "reports: 73.99%" in default_report.text("pooled_glm")
-    assert "differs from what was published on: pixels left by" in default_report.text("index")
+    assert "differ from this build’s results: pixels left by" in default_report.text("index")

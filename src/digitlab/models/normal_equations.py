@@ -47,9 +47,9 @@ class LeastSquares:
             enough = np.sort(self.times_lit)[::-1][: self.n // 2 + 1][-1] + 1
             advice = f", or raise min_lit_images to {enough}" * bool(enough <= self.times_lit.max())
             raise FitError(
-                f"too few rows to fit: {self.n:,} sample{'s' * (self.n > 1)} for "
-                f"{len(self.kept) + len(self.aliased):,} pixels leave none to test them with. "
-                f"Add rows{advice}."
+                f"too few rows. Least squares needs more training rows than pixels, and has "
+                f"{self.n:,} sample{'s' * (self.n > 1)} for "
+                f"{len(self.kept) + len(self.aliased):,} pixels. Add rows{advice}."
             )
         return self.n - self.rank
 

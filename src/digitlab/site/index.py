@@ -21,6 +21,7 @@ def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
         "commands": commands(built, complete),
         "digit_commands": commands(digits, True, built),
         "by_digit": _by_digit(digits),
+        "class_name": class_name,
         "sections": {job.section.name: results for job, results in built},
         "auto": _what_auto_came_to(built),
         "path_hidden": any(job.public_settings != job.choice.values for job, _ in built),

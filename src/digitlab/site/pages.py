@@ -4,6 +4,7 @@ This takes milliseconds, so every build does it for all pages, and links are nev
 """
 
 import re
+from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,7 +53,8 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
     figures = {}
     if summary["classifiers"]:
         figures["figures/index-figure-1.svg"] = _render("index/classifiers.svg", **summary)
-    home = {"name": "index", "menu": main, "up": "", "pages": main, "downloads": figures}
+    downloads = {path: b64encode(svg.encode()).decode() for path, svg in figures.items()}
+    home = {"name": "index", "menu": main, "up": "", "pages": main, "downloads": downloads}
     files = figures | {"index.html": _render("index.html", **home, **summary)}
     for page in pages:
         if page.results is None:

@@ -28,9 +28,8 @@ REPLICATED, NOISE, DIFFERS = VERDICTS = "replicated", "within noise", "differs"
 class Verdict:
     claim: dict[str, Any]
     verdict: str  # one of VERDICTS, or: not comparable, not built
-    values: Sequence[tuple[str, str]] = ()  # this build's, each with its verdict
+    values: Sequence[tuple[str, str, str]] = ()  # this build's, with its verdict and tolerance
     remark: str = ""
-    tolerance: str = ""
     splits: tuple[int, int] | None = None  # in how many it holds, and of how many
 
 
@@ -84,12 +83,15 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
             else check
             for check, values in zip(claim["checks"], others, strict=True)
         ]
-        values = [_check(check, _find(results, check["result"]), show) for check in checks]
+        values = [
+            (*_check(check, _find(results, check["result"]), show), _allowed(check, claim["unit"]))
+            for check in checks
+        ]
         facts = {name: show(_find(results, path)) for name, path in claim.get("facts", {}).items()}
     except (LookupError, TypeError):  # no current results, or an edited notebook left these out
         return Verdict(claim, "not built")
 
-    verdict = max((verdict for _, verdict in values), key=VERDICTS.index)
+    verdict = max((verdict for _, verdict, _ in values), key=VERDICTS.index)
     holds = [
         all(
             _check(check, value, show)[1] == REPLICATED
@@ -102,16 +104,16 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
         if covered and "spread" in claim:
             remarks.append(claim["spread"].format(show(min(others[0])), show(max(others[0]))))
         remarks.append(claim.get("why", "Nothing is known about why it differs."))
-    sizes = dict.fromkeys(check["tolerance"] for check in checks if check["tolerance"])
-    in_points = claim["unit"] == "share" and bool(sizes)
-    tolerance = (
-        ", ".join(f"{100 * size if in_points else size:g}" for size in sizes)
-        + " points" * in_points
-    )
+    if verdict == NOISE:
+        remarks.append("This split misses the ranking by less than chance could explain.")
     remark = " ".join(filter(None, remarks)).format(**facts)
-    return Verdict(
-        claim, verdict, values, remark, tolerance, (sum(holds), len(holds)) if holds else None
-    )
+    return Verdict(claim, verdict, values, remark, (sum(holds), len(holds)) if holds else None)
+
+
+def _allowed(check: dict[str, Any], unit: str) -> str:
+    """The tolerance, in words."""
+    size = f"{100 * check['tolerance']:g} points" if unit == "share" else f"{check['tolerance']:g}"
+    return f"tolerance {'±' * ('near' in check)}{size}" if check["tolerance"] else ""
 
 
 def _unmet(study: dict[str, Any], claim: dict[str, Any], results: dict[str, Any]) -> str:
@@ -123,7 +125,8 @@ def _unmet(study: dict[str, Any], claim: dict[str, Any], results: dict[str, Any]
     # A section may report what a setting of `auto` came to.
     actual = {key: results.get(key, value) for key, value in results["settings"].items()}
     needs = study["holds_for"] | claim.get("holds_for", {})
-    return ", ".join(f"{k}: {setting_text(v)}" for k, v in needs.items() if actual.get(k, v) != v)
+    unmet = {key: setting_text(v) for key, v in needs.items() if actual.get(key, v) != v}
+    return ", ".join(f"digit {v}" if key == "k" else f"{key}: {v}" for key, v in unmet.items())
 
 
 def _check(check: dict[str, Any], value: Any, show: Any) -> tuple[str, str]:

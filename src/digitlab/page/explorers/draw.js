@@ -85,7 +85,8 @@
   }
 
   function redraw() {
-    pen.clearRect(0, 0, pad.width, pad.height);
+    pen.fillStyle = "white"; // which a browser's forced dark mode leaves, unlike a background
+    pen.fillRect(0, 0, pad.width, pad.height);
     trace(pen, pad.width / 16);
     show(strokes.length ? normalised() : null);
   }
@@ -125,6 +126,7 @@
       pen.imageSmoothingEnabled = false;
       pen.drawImage(button.firstChild, 0, 0, pad.width, pad.height);
       show(image, ` (true: ${truth})`);
+      find("[role=status]").scrollIntoView({ block: "nearest" });
     });
   });
   redraw();
