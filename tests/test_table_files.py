@@ -13,7 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
 from digitlab import load_images
+from digitlab.data.raw import Frame
+from digitlab.data.reader import read_raw
 from digitlab.errors import DigitlabError
+from digitlab.settings import Settings
 
 
 def text(frame, **options):
@@ -265,6 +268,13 @@ def test_a_list_that_is_no_small_square_is_refused(tmp_path, shape):
     pd.DataFrame({"image": images, "label": [0, 1] * 4}).to_parquet(tmp_path / "a.parquet")
     with pytest.raises(DigitlabError, match="a square image of up to 64×64"):
         load_images(tmp_path / "a.parquet")
+
+
+def test_one_row_with_a_box_can_be_labelled(tmp_path, mnist):
+    row = {"image": list(mnist.X.stored[:1]), "box": [[0, 0, 28, 28]]}
+    pd.DataFrame(row).to_parquet(path := tmp_path / "a.parquet")
+    raw = read_raw(path, Settings(), Frame(), labelled=False)
+    assert_array_equal(raw.values, mnist.X.stored[:1])
 
 
 def test_labels_stay_text_if_any_batch_of_rows_has_a_word(tmp_path, frame, monkeypatch):

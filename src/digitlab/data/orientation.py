@@ -16,8 +16,8 @@ EMNIST_CSV = re.compile(r"emnist-[a-z]+-(train|test)\.csv")
 EMNIST_SIZES = {697932, 116323, 112800, 18800, 124800, 20800}  # of its sets, where they are telling
 
 
-def as_stored(raw: Raw, path: Path, kind: str, arrays: Mapping[str, Array]) -> Raw:
-    """EMNIST's files are known to. Flat images in a MATLAB file may, so their ink must show it."""
+def with_known_order(raw: Raw, path: Path, kind: str, arrays: Mapping[str, Array]) -> Raw:
+    """EMNIST's files go by column. Flat images in a MATLAB file may, and are left undecided."""
     is_emnist = "emnist" in " ".join([path.resolve().name, *arrays]).lower()
     if kind == "idx":
         is_emnist |= not EMNIST_SIZES.isdisjoint(map(len, arrays.values()))

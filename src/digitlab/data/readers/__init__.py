@@ -15,7 +15,7 @@ from digitlab.data import shapes
 from digitlab.data.columns import Labelling, images_in, labels_of
 from digitlab.data.files import kind_of
 from digitlab.data.joining import with_labels
-from digitlab.data.orientation import as_stored
+from digitlab.data.orientation import with_known_order
 from digitlab.data.raw import Frame, Raw, is_image_width
 from digitlab.data.readers.arrays import ARRAYS
 from digitlab.data.readers.folders import arrange
@@ -41,7 +41,7 @@ def read(path: Path, settings: Settings, frame: Frame, labelled: bool) -> Raw:
 
     table = read_list(path) if kind == "list" else _table(path, settings.skip_rows)
     if not table.pictures:
-        return as_stored(images_in(table, choice, labelled), path, kind, {})
+        return with_known_order(images_in(table, choice, labelled), path, kind, {})
     first = slice(settings.max_rows)
     raw = _pictures(path, table.pictures[first], table.files[first], frame)
     return replace(raw, **labels_of(table, choice, labelled))
@@ -78,7 +78,7 @@ def _arrays(path: Path, kind: str, choice: str | None, frame: Frame, labelled: b
     if raw.labels is None and frame.side:
         raw = shapes.by_columns_if(raw, n_pixels=frame.side**2)
     raw = replace(raw, label_source="the label files") if kind == "idx" else raw
-    return as_stored(raw, path, kind, arrays)
+    return with_known_order(raw, path, kind, arrays)
 
 
 def _folder(
@@ -92,10 +92,8 @@ def _folder(
         )
     if listed:
         table, n_train = read_list(listed, found), None
-        files, labelling = (
-            cast(list[Path], table.pictures),
-            labels_of(table, settings.label_column, True),
-        )
+        files = cast(list[Path], table.pictures)
+        labelling = labels_of(table, settings.label_column, needed=True)
     else:
         files, labels, n_train = arrange(path, found, labelled)
         labelling = Labelling(
@@ -116,13 +114,11 @@ def _with_labels_from(path: Path, raw: Raw, choice: str | None) -> Raw:
             raise DigitlabError(f"{path}: it holds {len(found)} arrays of labels, and not one.")
         labels = found[0]
     else:
-        table = _table(path, counts=raw.values.shape[: 1 + is_image_width(len(raw.values))])
+        n, width = raw.values.shape
+        table = _table(path, counts=[n, width] if is_image_width(n) else [n])
         labelling = labels_of(table, choice, needed=True)
         unused = (f"{column} of {path.name}" for column in labelling["left_out"])
         raw = replace(raw, left_out=[*raw.left_out, *unused])
-        labels, keys, headed = (
-            np.asarray(labelling["labels"]),
-            labelling["keys"],
-            table.names[:1] != [""],
-        )
+        labels, keys = np.asarray(labelling["labels"]), labelling["keys"]
+        headed = table.names[:1] != [""]
     return with_labels(shapes.by_columns_if(raw, n_images=len(labels)), path, labels, keys, headed)

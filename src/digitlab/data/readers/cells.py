@@ -69,7 +69,8 @@ def _as_text(column: Array) -> Array:
     if isinstance(column[0], np.ndarray):
         alike = len(set(map(np.shape, column))) == 1
         labels = as_labels(np.stack(list(column))) if alike else None
-        column = np.full(len(column), "") if labels is None else labels
+        fits = labels is not None and len(labels) == len(column)
+        column = np.asarray(labels) if fits else np.full(len(column), "")
     cells = (c[:99].decode(errors="replace") if isinstance(c, bytes) else str(c) for c in column)
     return np.array([cell.strip() for cell in cells])
 

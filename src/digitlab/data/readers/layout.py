@@ -74,10 +74,7 @@ def list_layout(lines: list[Line], counts: Collection[int]) -> Layout:
     if len(lines) == 1 and len(cells := split(lines[0][1], separator)) in counts:
         lines = [(lines[0][0], cell) for cell in cells]
     if separator == " ":
-        separator, lines = (
-            "\t",
-            [(number, _with_tabs(line)) for number, line in lines],
-        )
+        separator, lines = "\t", [(number, _with_tabs(line)) for number, line in lines]
     rows = [split(line, separator) for _, line in lines[:60]]
 
     named = [i for i, row in enumerate(rows) if any(map(is_picture, row))]
