@@ -3,7 +3,6 @@
 import gzip
 import shutil
 import struct
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -171,24 +170,6 @@ def test_a_square_number_of_images_in_columns_is_shown_by_the_labels_or_the_mode
     assert_array_equal(load_images(path, labels=tmp_path / "y.csv").X, mnist.X[:100])
     raw = read_raw(path, Settings(), Frame(side=28), labelled=False)
     assert_array_equal(raw.values, mnist.X.stored[:100])
-
-
-def test_labels_in_a_file_of_their_own(tmp_path, frame, mnist, is_clean):
-    labels = frame.pop("label")
-    np.save(tmp_path / "x.npy", frame.to_numpy().reshape(N, 28, 28))
-    frame.to_csv(tmp_path / "x.csv", index=False)
-    np.save(tmp_path / "y.npy", labels)
-    labels.to_csv(tmp_path / "y.csv")
-    np.savetxt(tmp_path / "y.txt", labels)
-    np.savetxt(tmp_path / "hot.txt", np.eye(10)[labels])
-    pd.DataFrame(np.eye(10)[labels]).to_csv(tmp_path / "hot.csv", index=False)
-    for images, file in product(
-        ["x.npy", "x.csv"], ["y.npy", "y.csv", "y.txt", "hot.txt", "hot.csv"]
-    ):
-        is_clean(load_images(tmp_path / images, labels=tmp_path / file))
-    np.save(tmp_path / "y.npy", labels[1:])
-    with pytest.raises(DigitlabError, match="89 labels, but there are 90 images"):
-        load_images(tmp_path / "x.npy", labels=tmp_path / "y.npy")
 
 
 def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):

@@ -75,6 +75,7 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
     assert "one\ntwo" in page
     assert re.search(r'id="Second-part">.*trace.*ℝ.*href="mine.html#Second-part"', page, re.S)
     assert 'href="#MyPlace"' in page
+    assert len(list(project.reports.glob("figures/mine-plot-*.png"))) == 2
     assert all(
         words in text for words in ("yesoutput", "ZeroDivisionError", "<b>", "needs Jupyter")
     )

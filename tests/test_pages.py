@@ -90,6 +90,11 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     page = visit(project, "binary_ols")
     assert page.inner_text(".digits [aria-current]") == "5"
     page.evaluate("document.getElementById('figure-4').scrollIntoView()")
+    box = page.locator(".digits >> text=8").bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
+    page = visit(project, "binary_ols")
+    page.evaluate("document.getElementById('figure-4').scrollIntoView()")
     page.locator(".digits a").first.evaluate("link => link.focus({preventScroll: true})")
     for key in "Tab", "Tab", "Enter":
         page.keyboard.press(key)

@@ -197,7 +197,7 @@ def test_damaged_idx_bytes_are_refused_or_read_as_they_stand(tmp_path_factory, p
             "command line: k must be a class in the training rows of small.csv (3, 5, 8), not 4",
         ),
         ("split=official", "small.csv have no official division"),
-        ("max_rows=40", "too few rows"),
+        ("max_rows=40", "too few rows. Least squares needs more training rows than pixels"),
         ("pooled_train_rows=2", "cannot each hold all 3 classes"),
         ("pooled_train_rows=300", "must be below the 300 rows"),
         ("min_lit_images=999", "no pixel would be left"),

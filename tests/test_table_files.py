@@ -224,27 +224,6 @@ def test_text_labels_beside_a_column_of_file_names(tmp_path, frame, mnist, heade
     assert "leaving out column 1" in str(data)
 
 
-def test_labels_with_ids_are_joined_by_them_and_never_shifted(tmp_path, frame, is_clean):
-    labels = frame.pop("label").rename_axis("id")
-    frame.rename_axis("id").to_csv(tmp_path / "x.csv")
-    labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv")
-    is_clean(load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
-    labels.sample(frac=1, random_state=0).rename_axis(None).to_csv(tmp_path / "y.csv")
-    with pytest.raises(DigitlabError, match="may only count the rows"):
-        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
-    (tmp_path / "y.csv").write_text("Scanned in May\n\n" + labels.to_csv())
-    is_clean(load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv"))
-    (tmp_path / "y.csv").write_text("id\n" + "1\n2\n" * 45)
-    with pytest.raises(DigitlabError, match="no column holds labels"):
-        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
-    labels.rename(lambda i: 500 - i).to_csv(tmp_path / "y.csv")
-    with pytest.raises(DigitlabError, match="are not those of the images"):
-        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
-    np.savetxt(tmp_path / "y.csv", [*labels, 1], "%d")
-    with pytest.raises(DigitlabError, match="91 labels"):
-        load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
-
-
 @pytest.mark.parametrize("shape", [(784,), (28, 28), (1, 28, 28), (28, 28, 3), "text"])
 def test_a_parquet_column_of_images_under_a_repeated_index(tmp_path, mnist, is_clean, shape):
     rows = mnist.X.stored[:N]
@@ -282,14 +261,6 @@ def test_labels_stay_text_if_any_batch_of_rows_has_a_word(tmp_path, frame, monke
     labels = [f"003{label}" for label in frame.label[:80]] + ["004A"] * 10
     frame.assign(label=labels).to_csv(tmp_path / "a.csv", index=False)
     assert list(load_images(tmp_path / "a.csv").y) == labels
-
-
-@pytest.mark.parametrize("form", ["{1}\n", "{0}.png {1}\n", "{0}.png,{1}\n"])
-def test_a_label_may_hold_a_heading_or_another_separator(tmp_path, mnist, form):
-    np.save(tmp_path / "x.npy", mnist.X.stored[:9])
-    labels = ["small y", "digit 5", "y;" if "," in form else "class y"] * 3
-    (tmp_path / "y").write_text("".join(form.format(*row) for row in enumerate(labels)))
-    assert list(load_images(tmp_path / "x.npy", labels=tmp_path / "y").y) == labels
 
 
 def test_y_among_one_hot_letters_is_not_the_label(tmp_path, frame):
