@@ -39,13 +39,10 @@ def _slide(images: Array, shift: Array) -> Array:
     side = images.shape[2]
     padded = np.zeros((shift.size, 3 * side))
     padded[:, side:-side] = images.reshape(-1, side)
-    place = np.clip(shift.reshape(-1, 1) + side, 0, 2 * side - 1e-9)
-    start = place.astype(int)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, side, axis=1)
-    near, far = (windows[np.arange(shift.size), start[:, 0] + step] for step in (0, 1))
-    far -= near
-    far *= place - start
-    return np.reshape(far + near, images.shape)
+    start, fraction = np.divmod(np.clip(shift.ravel() + side, 0, 2 * side - 1e-9), 1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, side + 1, axis=1)
+    seen = windows[np.arange(shift.size), start.astype(int)]
+    return np.reshape(seen[:, :-1] + fraction[:, None] * np.diff(seen), images.shape)
 
 
 def pool(x: Pixels, block_size: int, threshold: int) -> Pixels:

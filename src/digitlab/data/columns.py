@@ -153,8 +153,10 @@ def _headed_alike(names: list[str]) -> list[int]:
 
 def _in_reading_order(names: list[str], columns: list[int]) -> list[int]:
     """Numbered headings restore the order, as after a sort that put pixel10 before pixel2."""
-    if not names or len({pattern := _pattern(names[i]) for i in columns}) > 1:
+    patterns = {_pattern(names[i]) for i in columns} if names else set()
+    if len(patterns) != 1:
         return columns
+    [pattern] = patterns
     numbers = {i: [int(number) for number in re.findall(r"\d+", names[i])] for i in columns}
     by_last_number = sorted(columns, key=lambda i: numbers[i][::-1])
     across, down = re.search(ACROSS, pattern), re.search(DOWN, pattern)

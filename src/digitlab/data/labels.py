@@ -12,7 +12,7 @@ from digitlab.errors import DigitlabError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-MISSING = re.compile(r"|NA|#?N/A|n/a|#DIV/0!|#REF!|#VALUE!|#NAME\?|NaN|nan|NULL|null")
+MISSING = ",NA,N/A,n/a,#N/A,#DIV/0!,#REF!,#VALUE!,#NAME?,NaN,nan,NULL,null".split(",")  # noqa: SIM905
 MAX_LABEL_LENGTH = 60
 MAX_LABEL = 10**6  # text is parsed to float32, which would merge labels much larger
 
@@ -45,8 +45,7 @@ def checked_labels(path: Path, raw: Raw) -> Array:
         )
         labels = np.array([normalize("NFC", label) for label in labels])  # macOS splits accents off
         classes, position, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        missing = np.array([bool(MISSING.fullmatch(name)) for name in classes])
-        refuse(missing[position], "stands for a missing one")
+        refuse(np.isin(labels, MISSING), "stands for a missing one")
         if (words := not_numbers(classes)).any():
             garbled = [
                 not name.isprintable() or "\ufffd" in name or len(name) > MAX_LABEL_LENGTH

@@ -13,6 +13,8 @@ from digitlab.settings import Settings
 
 MNIST = Path(__file__).with_name("mnist")
 
+MAX_LIST_COLUMNS = 69  # in a table of picture files, with a one-hot column for every class
+
 IDX_NAME = re.compile(
     r"(?P<prefix>.*?)(train|t10k|test)?[-_.]?(images|labels)[-_.]idx\d[-_.](ubyte|int)(\.\w+)?",
     re.I,
@@ -100,7 +102,7 @@ def kind_of_dataset(path: Path) -> str:
     if kind == "parquet":
         from digitlab.data.readers.parquet import first_rows
 
-        lines = first_rows(path)
+        lines = first_rows(path, MAX_LIST_COLUMNS)
     return "list" if _lists_pictures(lines) else kind
 
 
@@ -108,7 +110,9 @@ def _lists_pictures(lines: list[str]) -> bool:
     """Do they name picture files, and hold no images of their own?"""
     rows = [re.split(r"\s*[,;\t]\s*", line.strip()) for line in lines]
     # One-hot labels take many columns, but few that are not 0.
-    one_hot = rows[1:] and all(16 < len(r) < min(70, r.count("0") + 4) for r in rows[1:])
+    one_hot = rows[1:] and all(
+        16 < len(r) <= min(MAX_LIST_COLUMNS, r.count("0") + 3) for r in rows[1:]
+    )
     narrow = one_hot or all(len(row) <= 16 and len(" ".join(row).split()) < 56 for row in rows)
     return bool(narrow and re.search(PICTURE + r"\b", " ".join(lines), re.IGNORECASE))
 

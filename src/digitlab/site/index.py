@@ -11,18 +11,19 @@ from digitlab.site.scorecard import score
 
 def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
     classifiers = _classifiers(built)
+    sections = {job.section.name: results for job, results in built}
     lowest = min((entry["interval"][0] for entry in classifiers), default=0)
     return {
         "classifiers": classifiers,
         "axis_start": min(90, 10 * math.floor(10 * lowest)),
         "datasets": _datasets(built),
-        "scorecard": score({job.section.name: results for job, results in built}),
+        "scorecard": score(sections),
         "settings": _settings(built),
         "commands": commands(built, complete),
         "digit_commands": commands(digits, True, built),
         "by_digit": _by_digit(digits),
-        "class_name": class_name,
-        "sections": {job.section.name: results for job, results in built},
+        "one_class": class_name(sections.get("binary_ols", {})),
+        "sections": sections,
         "auto": _what_auto_came_to(built),
         "path_hidden": any(job.public_settings != job.choice.values for job, _ in built),
         "versions": versions(),

@@ -32,10 +32,12 @@ def read_parquet(path: Path) -> Table:
     return with_cells(Table(path, "Parquet", numbers, list(map(str, frame.columns))), cells)
 
 
-def first_rows(path: Path) -> list[str]:
-    """As lines of text, unless it holds pictures. `read_parquet` reports any damage."""
+def first_rows(path: Path, max_columns: int) -> list[str]:
+    """As lines of text, unless it is wider or holds pictures. `read_parquet` reports any damage."""
     with suppress(pyarrow.ArrowException, OSError, StopIteration), path.open("rb") as stream:
-        if "binary" not in str((file := parquet.ParquetFile(stream)).schema_arrow.types):
+        file = parquet.ParquetFile(stream)
+        kinds = file.schema_arrow.types
+        if len(kinds) <= max_columns and "binary" not in str(kinds):
             rows = next(file.iter_batches(3)).to_pylist()
             return [",".join(map(str, row.values())) for row in rows]
     return []
