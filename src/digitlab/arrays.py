@@ -1,8 +1,9 @@
 """The matrix type that passes from data to models, and work on it in blocks of rows."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from math import isqrt
 from typing import Any, TypeVar
@@ -58,23 +59,25 @@ class Pixels(NDArrayOperatorsMixin):
         if part.ndim == 2:
             by_row = part.strides[1] == part.itemsize  # as a slice is, which then needs no copy
             return Pixels(part if by_row else np.ascontiguousarray(part), self.scale)
-        return np.divide(part, self.scale, dtype=float)
+        values = np.divide(part, self.scale, dtype=float)
+        return _read_only(values) if part.ndim else values
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("the pixels are read-only. Change a copy: np.array(X).")
         return self.scaled().astype(dtype or float, copy=False)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if any(isinstance(target, Pixels) for target in options.get("out", ())):
-            del options["out"]  # so that X -= 1 makes a new array
+        targets = inputs[:1] if method == "at" else options.get("out", ())
+        if any(isinstance(target, Pixels) for target in targets):
+            raise ValueError("the pixels are read-only. Change a copy: np.array(X).")
         arrays = (x.scaled() if isinstance(x, Pixels) else x for x in inputs)
         return getattr(ufunc, method)(*arrays, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(name)
-        array = self.scaled()
-        array.flags.writeable = False  # a change to this copy would be lost without a word
-        return getattr(array, name)
+        return getattr(_read_only(self.scaled()), name)
 
     def scaled(self, columns: Array | None = None) -> Array:
         """A new float64 array, of the given columns or all."""
@@ -87,6 +90,12 @@ class Pixels(NDArrayOperatorsMixin):
         for rows in row_blocks(len(self)):
             counts += (self.stored[rows] != 0).sum(axis=0, dtype=np.uint16)
         return counts
+
+
+def _read_only(copy: Array) -> Array:
+    """A change to a copy of the pixels would be lost without a word."""
+    copy.flags.writeable = False
+    return copy
 
 
 def row_blocks(n: int, size: int = BLOCK_ROWS) -> list[slice]:
@@ -105,7 +114,7 @@ def threads(n_jobs: int | None, x: Pixels) -> Iterator[Map]:
         yield map
         return
     cores = max(1, n_jobs if n_jobs and n_jobs > 0 else available_cores() + 1 + (n_jobs or -1))
-    with _blas().limit(limits=1), ThreadPoolExecutor(cores) as pool:
+    with _one_blas_thread(), ThreadPoolExecutor(cores) as pool:
         yield pool.map if cores > 1 else map
 
 
@@ -113,8 +122,23 @@ def map_blocks(
     work: Callable[[slice], T], x: Pixels, n_jobs: int | None, size: int = BLOCK_ROWS
 ) -> Iterator[T]:
     """`work` on each block of the rows of `x`, in order."""
-    with threads(n_jobs, x) as share:
-        yield from share(work, row_blocks(len(x), size))
+    with threads(n_jobs, x) as parallel_map:
+        yield from parallel_map(work, row_blocks(len(x), size))
 
 
-_blas = cache(ThreadpoolController)
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's. Only the fit that set it may put it back."""
+    with ExitStack() as stack:
+        with _blas_lock:
+            if any(library["num_threads"] > 1 for library in _blas().info()):
+                stack.enter_context(_blas().limit(limits=1))
+        yield
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_lock = threading.Lock()

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from digitlab.arrays import Array, Pixels, threads
 from digitlab.errors import FitError
 from digitlab.models.least_squares import LeastSquaresClassifier
-from digitlab.models.linear import LinearClassifier, as_linear
+from digitlab.models.linear import LinearClassifier, as_linear, positions_of
 from digitlab.models.products import signs
 
 
@@ -25,28 +25,29 @@ class BinomialGLM(LinearClassifier):
     def __init__(self, n_jobs: int | None = None):
         self.n_jobs = n_jobs
 
-    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+    def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         kept = LeastSquaresClassifier(n_jobs=self.n_jobs).fit(x, y).kept_
         if not len(kept):
             raise FitError("every pooled image is the same. Change threshold or block_size.")
         # Like rows are fitted as one, with their count for its weight.
         rows = np.column_stack([x.stored[:, kept], y.astype(np.min_scalar_type(y.max()))]).copy("C")
         whole = rows.view(f"V{rows[0].nbytes}")
-        _, first, counts = np.unique(whole, return_index=True, return_counts=True)
+        _, first, groups = np.unique(whole.ravel(), return_index=True, return_inverse=True)
+        counts = np.bincount(groups, weight)
         design, member = x[first].scaled(kept), y[first, None] == np.arange(len(self.classes_))
 
         def fit_class(is_target: Array) -> LogisticRegression:
             fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=2000)
             fit.fit(design, is_target, counts)
             errors = counts * (fit.predict_proba(design)[:, 1] - is_target)
-            if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * len(y):
+            if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * counts.sum():
                 raise FitError("a binomial fit did not converge. Try a larger block_size.")
             return fit
 
-        with warnings.catch_warnings(), threads(self.n_jobs, x) as share:
+        with warnings.catch_warnings(), threads(self.n_jobs, x) as parallel_map:
             # The solver complains of separation, which is marked below.
             warnings.filterwarnings("ignore", module=r"sklearn\.|scipy\.optimize")
-            fits = list(share(fit_class, member.T))
+            fits = list(parallel_map(fit_class, member.T))
         weights = np.zeros((len(fits), x.shape[1]))
         weights[:, kept] = [fit.coef_[0] for fit in fits]
         biases = np.hstack([fit.intercept_ for fit in fits])
@@ -62,5 +63,5 @@ class BinomialGLM(LinearClassifier):
 
 def cross_entropy(model: Any, X: Any, y: Array) -> float:
     """The log-loss of one-against-rest sigmoids: summed over the classes, averaged over rows."""
-    targets = signs(np.asarray(y)[:, None] == model.classes_)
+    targets = signs(positions_of(y, model.classes_)[:, None] == np.arange(len(model.classes_)))
     return float(np.logaddexp(0, -targets * as_linear(model).scores(X)).sum(axis=1).mean())

@@ -8,10 +8,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from digitlab.arrays import Array, Map, Pixels, row_blocks
+from digitlab.errors import FitError
 
 T = TypeVar("T")
 
 KEPT_CELLS = 50_000_000  # a design up to this size is made once; a larger one stays in bytes
+HUGE = 1000  # the spread of a column, past which its gradient is judged by its size
 
 
 @dataclass(frozen=True)
@@ -23,22 +25,39 @@ class Design:
     columns: Array  # of x
     centre: Array
     spread: Array  # of each column, from its lowest value to its highest
-    share: Map
+    typical: Array  # the same, or else how far from the centre the rows in doubt lie
+    parallel_map: Map
+    precise: bool = False  # whether all work is in float64
     made: Array | None = None  # the rows themselves, if they were taken from a kept design
 
     @classmethod
-    def of(cls, x: Pixels, share: Map) -> Self:
+    def of(cls, x: Pixels, parallel_map: Map) -> Self:
         def summary(rows: slice) -> tuple[Array, Array, Array]:
             block = x.stored[rows]
             total = block.sum(axis=0, dtype=np.uint32 if block.dtype == np.uint8 else float)
             return block.min(axis=0), block.max(axis=0), total
 
-        low, high, total = np.array(list(share(summary, row_blocks(len(x)))), float).swapaxes(0, 1)
+        summaries = list(parallel_map(summary, row_blocks(len(x))))
+        low, high, total = np.array(summaries, float).swapaxes(0, 1)
         spread, centre = high.max(axis=0) - low.min(axis=0), total.sum(axis=0) / len(x)
+        if spread.max() > 1e100:
+            raise FitError("the values are too large to square. Divide them by a constant.")
         if x.stored.dtype != np.float64:
             centre = centre.astype(np.float32)
         columns = np.flatnonzero(spread)
-        return cls(x, np.arange(len(x)), columns, centre[columns], spread[columns], share)
+        centre, spread = centre[columns], spread[columns]
+        return cls(x, np.arange(len(x)), columns, centre, spread, spread, parallel_map)
+
+    def around(self, doubt: Array) -> Self:
+        """Centred and measured on the rows as `doubt` weighs them.
+
+        An outlier that is classed with confidence then has no say in either.
+        """
+        doubt, blocks = doubt / doubt.sum(), self._blocks
+        centre = sum(doubt[rows] @ self.x.stored[rows].take(self.columns, 1) for rows in blocks)
+        moved = replace(self, centre=np.asarray(centre), precise=True)
+        distance = sum(moved.each(lambda rows, block: doubt[rows] @ np.abs(block), np.float64))
+        return replace(moved, typical=np.asarray(distance)[:-1], made=moved._kept)
 
     @property
     def n(self) -> int:
@@ -52,12 +71,16 @@ class Design:
     def fast(self) -> type:
         """The precision to work in."""
         fits = len(self.x) * self.width > 50_000 and self.spread.max(initial=0) < 1e12
-        return np.float32 if fits else np.float64
+        return np.float32 if fits and not self.precise else np.float64
+
+    @property
+    def has_huge_column(self) -> bool:
+        return bool((self.spread > HUGE * self.x.scale).any())
 
     @property
     def units(self) -> Array:
         """What a gradient of 1 comes to here. On a huge column, rounding allows no finer one."""
-        return np.append(np.maximum(self.x.scale, 1e-3 * self.spread), 1)
+        return np.append(np.maximum(self.x.scale, self.typical / HUGE), 1)
 
     def penalty(self, C: float) -> Array:
         return np.append(np.full(len(self.columns), self.x.scale**2 / C), 0)
@@ -83,7 +106,7 @@ class Design:
     def each(self, work: Callable[[slice, Array], T], dtype: type) -> Iterator[T]:
         """`work` on each block, in order."""
         self.block(slice(0), dtype)  # what is kept is made here, and not within a worker
-        return self.share(lambda rows: work(rows, self.block(rows, dtype)), self._blocks)
+        return self.parallel_map(lambda rows: work(rows, self.block(rows, dtype)), self._blocks)
 
     @cached_property
     def _blocks(self) -> list[slice]:
@@ -94,7 +117,7 @@ class Design:
         if self.made is not None or self.n * self.width > KEPT_CELLS:
             return self.made
         whole: Array = np.empty((self.n, self.width), self.fast)
-        list(self.share(lambda rows: self._made(rows, whole[rows]), self._blocks))
+        list(self.parallel_map(lambda rows: self._made(rows, whole[rows]), self._blocks))
         return whole
 
     def _made(self, rows: slice | Array, block: Array) -> Array:

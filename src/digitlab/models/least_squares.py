@@ -19,27 +19,36 @@ class LeastSquaresClassifier(LinearClassifier):
     """For each class, minimise ‖y − β₀ − Xβ‖² + ridge ‖β‖², with y = +1 for it and −1 otherwise.
 
     One pass over the rows fits all classes. Columns that are non-zero in fewer than
-    `min_lit_images` rows are dropped. So is each that the intercept and earlier columns
-    determine, as in R's `lm`. `kept_` and `aliased_` list the columns kept and those so dropped.
+    `min_lit_images` rows are dropped. Without a ridge, so is each that the intercept and earlier
+    columns determine, as in R's `lm`. `kept_` and `aliased_` list those kept and those so dropped.
 
     Given several ridges, it takes as `ridge_` the one with the least leave-one-out error.
     `loo_error_` has the error of each, and `loo_scores_` each row's scores from a fit without it.
     """
 
-    def __init__(self, ridge: Any = 0, min_lit_images: int = 1, n_jobs: int | None = None):
-        self.ridge, self.min_lit_images, self.n_jobs = ridge, min_lit_images, n_jobs
+    def __init__(
+        self,
+        ridge: Any = 0,
+        min_lit_images: int = 1,
+        n_jobs: int | None = None,
+        class_weight: Any = None,
+    ):
+        self.ridge, self.min_lit_images = ridge, min_lit_images
+        self.n_jobs, self.class_weight = n_jobs, class_weight
 
-    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+    def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         several = np.ndim(self.ridge) > 0
         for ridge in self.ridge if several else [self.ridge]:
             check_number(ridge, "ridge", 0, np.inf, "neither" if several else "left")
         targets = signs(y[:, None] == np.arange(len(self.classes_)))
-        products = cross_products(x, targets, self.n_jobs)
+        weight = self._balanced(y, weight)
+        products = cross_products(x, targets, weight, self.n_jobs)
         columns, self.ridge_ = lit_enough(products, self.min_lit_images), self.ridge
         if several:
             ridges = np.sort(np.asarray(self.ridge, dtype=float))[::-1]
             scores = leave_one_out(products, columns, ridges)
-            self.loo_error_ = pd.Series([np.mean(s.argmax(axis=1) != y) for s in scores], ridges)
+            errors = [np.average(s.argmax(axis=1) != y, weights=weight) for s in scores]
+            self.loo_error_ = pd.Series(errors, ridges)
             best = int(self.loo_error_.argmin())  # of equals, the strongest
             self.ridge_, self.loo_scores_ = ridges[best], scores[best].copy()
         with threads(1, x):  # NumPy's and SciPy's threads would only wait for each other

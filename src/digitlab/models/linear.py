@@ -6,9 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     assert_all_finite,
+    check_array,
     check_consistent_length,
     check_is_fitted,
     check_scalar,
@@ -50,6 +52,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     weights_: Array
     biases_: Array
     n_jobs: int | None = None
+    class_weight: Any = None
 
     @classmethod
     def from_weights(cls, classes: Array, weights: Array, biases: Array) -> Self:
@@ -59,20 +62,30 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model.n_features_in_ = weights.shape[1]
         return model
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 2 counts as two rows. One of weight 0 is left out."""
         x = checked(self, X, reset=True)
         labels = validate_data(self, y=y, reset=False) if y is None else column_or_1d(y, warn=True)
         check_consistent_length(x.stored, labels)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
+        weight = None if sample_weight is None else _checked_weights(sample_weight, len(labels))
+        if self.class_weight not in (None, "balanced"):
+            weight = _checked_weights(by_class(self.class_weight, labels, weight), len(labels))
+        if weight is not None and not weight.all():
+            x, labels, weight = x[weight > 0], labels[weight > 0], weight[weight > 0]
         self.classes_, positions = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise FitError(f"there must be two classes or more, not one class ({labels[0]}).")
-        self.weights_, self.biases_ = self._fit(x, positions)
+        self.weights_, self.biases_ = self._fit(x, positions, weight)
         return self
 
-    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+    def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         raise FitError("this model was loaded from its weights, and has no method of fitting.")
+
+    def _balanced(self, y: Array, weight: Array | None) -> Array | None:
+        """Each fit balances its own rows, which for a pair are not all of them."""
+        return by_class("balanced", y, weight) if self.class_weight == "balanced" else weight
 
     def scores(self, X: Any) -> Array:
         """Shape (rows, scores)."""
@@ -111,6 +124,33 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _by_block(self, X: Any, finish: Finish = np.asarray) -> Array:
         x = checked(self, X)
         return linear_scores(x, self.weights_, self.biases_, self.n_jobs, finish)
+
+
+def positions_of(y: Any, classes: Array) -> Array:
+    """Of each label among a fitted model's classes."""
+    labels = column_or_1d(y)
+    if len(unseen := labels[~np.isin(labels, classes)]):
+        raise FitError(f"the model was not fitted on the label {unseen.tolist()[0]!r}.")
+    return np.asarray(np.searchsorted(classes, labels))
+
+
+def by_class(class_weight: Any, y: Array, weight: Array | None) -> Array:
+    """Each row's weight times that of its class."""
+    classes, positions = np.unique(y, return_inverse=True)
+    factors = compute_class_weight(class_weight, classes=classes, y=y, sample_weight=weight)
+    return np.asarray(factors[positions] * (1 if weight is None else weight))
+
+
+def _checked_weights(given: Any, n: int) -> Array:
+    given = np.full(n, given) if isinstance(given, Real) else given
+    weight: Array = check_array(
+        given, dtype=float, ensure_2d=False, ensure_non_negative=True, input_name="sample_weight"
+    )
+    if weight.shape != (n,):
+        raise ValueError(f"sample_weight must have the shape ({n},), not {weight.shape}.")
+    if not weight.any():
+        raise ValueError("every weight is zero.")
+    return weight
 
 
 def linear_scores(

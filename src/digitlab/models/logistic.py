@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
+from sklearn.utils.validation import check_consistent_length
 
 from digitlab.arrays import Array, Pixels, threads
-from digitlab.models.linear import LinearClassifier, check_number, checked, linear_scores
+from digitlab.models.linear import (
+    LinearClassifier,
+    check_number,
+    checked,
+    linear_scores,
+    positions_of,
+)
 from digitlab.models.newton import solve
 
 
@@ -22,16 +29,23 @@ class LogisticClassifier(LinearClassifier):
     With `warm_start`, a fit starts from the last one. That shortens the way to the same optimum.
     """
 
-    def __init__(self, C: float = 1, n_jobs: int | None = None, warm_start: bool = False):
+    def __init__(
+        self,
+        C: float = 1,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        class_weight: Any = None,
+    ):
         self.C, self.n_jobs, self.warm_start = C, n_jobs, warm_start
+        self.class_weight = class_weight
 
-    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+    def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         check_number(self.C, "C", 0, np.inf)
         n_classes, last = len(self.classes_), getattr(self, "weights_", None)
         is_warm = self.warm_start and last is not None and last.shape == (n_classes, x.shape[1])
         start = (self.coef_, self.intercept_) if is_warm else None
-        with threads(self.n_jobs, x) as share:
-            w, c = solve(x, y, n_classes, self.C, share, start)
+        with threads(self.n_jobs, x) as parallel_map:
+            w, c = solve(x, y, self._balanced(y, weight), self.C, parallel_map, start)
         return (w, c) if len(w) > 1 else (np.vstack([-w, w]) / 2, np.append(-c, c) / 2)
 
     def predict_proba(self, X: Any) -> Array:
@@ -51,24 +65,27 @@ class PairwiseClassifier(LinearClassifier):
     positive score is a vote for b. Tied votes go to the largest summed score.
     """
 
-    def __init__(self, C: float = 1, n_jobs: int | None = None):
-        self.C, self.n_jobs = C, n_jobs
+    def __init__(self, C: float = 1, n_jobs: int | None = None, class_weight: Any = None):
+        self.C, self.n_jobs, self.class_weight = C, n_jobs, class_weight
 
     @property
     def pairs_(self) -> list[tuple[Any, Any]]:
         return list(combinations(self.classes_.tolist(), 2))
 
-    def _fit(self, x: Pixels, y: Array) -> tuple[Array, Array]:
+    def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         check_number(self.C, "C", 0, np.inf)
         pairs = list(combinations(range(len(self.classes_)), 2))
 
         def fit_pair(pair: tuple[int, int]) -> tuple[Array, Array]:
             rows = np.flatnonzero((y == pair[0]) | (y == pair[1]))
-            return solve(x[rows], y[rows] == pair[1], 2, self.C, share if len(pairs) == 1 else map)
+            own = self._balanced(y[rows], None if weight is None else weight[rows])
+            return solve(
+                x[rows], y[rows] == pair[1], own, self.C, map if pairs[1:] else parallel_map
+            )
 
         # Each core takes whole fits, which wait for each other less than blocks of rows do.
-        with threads(self.n_jobs, x) as share:
-            fits = list((share if len(pairs) > 1 else map)(fit_pair, pairs))
+        with threads(self.n_jobs, x) as parallel_map:
+            fits = list((parallel_map if pairs[1:] else map)(fit_pair, pairs))
         return np.vstack([w for w, _ in fits]), np.hstack([c for _, c in fits])
 
     def margins(self, X: Any, y: Any) -> pd.DataFrame:
@@ -76,7 +93,8 @@ class PairwiseClassifier(LinearClassifier):
 
         `margin` is the score towards the row's own class, and `right` whether that class won.
         """
-        x, own, n = checked(self, X), np.searchsorted(self.classes_, y), len(self.classes_)
+        x, own, n = checked(self, X), positions_of(y, self.classes_), len(self.classes_)
+        check_consistent_length(x.stored, own)
         first, second = np.triu_indices(n, 1)
         # For each class, its contests in the order of the pairs.
         contests = np.array([np.flatnonzero((first == c) | (second == c)) for c in range(n)])
@@ -109,7 +127,8 @@ def with_probabilities(model: LinearClassifier, scores: Array, y: Any) -> Logist
     It is the one with the least log-loss on `scores`, which must be held out or leave-one-out.
     """
     rows = slice(None, None, 1 + len(scores) // 20_000)
-    scores, own = scores[rows].astype(float), np.asarray(y)[rows, None] == model.classes_
+    scores = scores[rows].astype(float)
+    own = np.eye(len(model.classes_))[positions_of(y, model.classes_)[rows]]
     # As in Platt's scaling, a little doubt is kept, or scores with no mistake would have no limit.
     target = (own * len(own) + 1 / own.shape[1]) / (len(own) + 1)
     sharpness = minimize_scalar(

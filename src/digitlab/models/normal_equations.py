@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs, lapack
 from scipy.special import stdtr
 
 from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
 from digitlab.errors import FitError
-from digitlab.models.products import CrossProducts
+from digitlab.models.products import CrossProducts, weighted
 
 EPSILON = np.finfo(float).eps
 # XᵀX loses as many digits as a column's variance inflation factor has. Past this, win them back.
@@ -22,6 +22,7 @@ class LeastSquares:
     """Minimises ‖y − β₀ − Xβ‖² + ridge ‖β‖² for each target."""
 
     n: int
+    total_weight: float  # of the rows, which is n unless they are weighted
     kept: Array  # the columns in the model
     aliased: Array  # those that earlier columns already explain
     mean: Array  # of the kept columns
@@ -61,7 +62,8 @@ class LeastSquares:
     def unit_errors(self) -> Array:
         """The standard errors, the intercept's first, if the residual variance were 1."""
         at_origin = self.root @ self.mean
-        variances: Array = np.append(1 / self.n + at_origin @ at_origin, (self.root**2).sum(axis=0))
+        of_intercept = 1 / self.total_weight + at_origin @ at_origin
+        variances: Array = np.append(of_intercept, (self.root**2).sum(axis=0))
         return np.sqrt(variances)
 
     def on_columns(self, positions: Array, target: int) -> tuple[Array, Array]:
@@ -96,15 +98,25 @@ class LeastSquares:
 
 
 def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) -> LeastSquares:
-    """Fit on the candidate columns, less those that are redundant."""
+    """Fit on the candidate columns. Without a ridge, those that are redundant are dropped."""
     n, xx = len(products.x), products.xx[np.ix_(candidates, candidates)]
-    xx[np.diag_indices_from(xx)] += ridge
-    independent, root = _inverse_root(xx, n * products.x_mean[candidates] ** 2)
+    # How far the rounding of its stored values may have moved each column.
+    precision = 2**-24 if products.x.stored.dtype == np.float32 else 8 * EPSILON
+    grain = precision * np.sqrt(
+        xx.diagonal() + products.total_weight * products.x_mean[candidates] ** 2
+    )
+    # A ridge too weak to hold a column's rounding errors down would let them be fitted.
+    ridges = np.maximum(ridge, 1e-24 * xx.diagonal()) * bool(ridge)
+    xx[np.diag_indices_from(xx)] += ridges
+    if ridge:
+        independent, root = np.ones(len(xx), dtype=bool), _inverse_factor(xx)
+    else:
+        independent, root = _independent_root(xx, grain)
     kept = candidates[independent]
 
     explained = root @ products.xy[kept]
     if (xx.diagonal()[independent] * (root**2).sum(axis=0) > MAX_INFLATION).any():
-        root, explained = _refined(products, kept, root, ridge)
+        root, explained = _refined(products, kept, root, ridges[independent])
     weights = np.zeros(products.xy.T.shape)
     weights[:, kept] = explained.T @ root
     rss = products.yy - (explained**2).sum(axis=0) - ridge * (weights**2).sum(axis=1)
@@ -112,17 +124,42 @@ def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) 
         y, x, rss = products.y, products.x, np.zeros(len(rss))
         for rows in row_blocks(n):
             residuals = y[rows] - products.y_mean - (x[rows] - products.x_mean) @ weights.T
-            rss += (residuals**2).sum(axis=0)
+            rss += (weighted(residuals, products.weight, rows) ** 2).sum(axis=0)
     # The floor makes an exact fit's rounding errors insignificant, as they should be.
     rss = np.maximum(rss, 1e-20 * products.yy + np.finfo(float).tiny)
     intercepts = products.y_mean - weights @ products.x_mean
     aliased, mean = candidates[~independent], products.x_mean[kept]
     return LeastSquares(
-        n, kept, aliased, mean, root, explained, weights, intercepts, rss, products.times_lit
+        n,
+        products.total_weight,
+        kept,
+        aliased,
+        mean,
+        root,
+        explained,
+        weights,
+        intercepts,
+        rss,
+        products.times_lit,
     )
 
 
-def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
+def cholesky(gram: Array) -> Array:
+    """The lower factor, with as much added to the diagonal as rounding makes necessary."""
+    diagonal, eps = gram.diagonal().copy(), np.finfo(gram.dtype).eps
+    for jitter in eps * 10.0 ** np.arange(1, 17):
+        np.fill_diagonal(gram, diagonal * (1 + jitter) + np.finfo(gram.dtype).tiny)
+        lower, failed = get_lapack_funcs("potrf", [gram])(gram.T, lower=True)
+        if not failed:
+            return np.asarray(lower)
+    raise FitError("the values are too large to square. Divide them by a constant.")
+
+
+def _inverse_factor(gram: Array) -> Array:
+    return np.asarray(lapack.dtrtri(cholesky(gram), lower=True)[0]) if gram.size else gram
+
+
+def _independent_root(xx: Array, grain: Array) -> tuple[Array, Array]:
     """The inverse of the Cholesky factor of `xx`, skipping the redundant columns.
 
     Columns keep their order, as in R's `lm`: of two equal pixels the first stays. Library
@@ -141,9 +178,11 @@ def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
             regression = projection @ root[done:rank, :rank]  # of column j on those kept so far
             regression[:done] += regressions[i]
             left_over = column[i] - projection @ projection
-            # R's rule (under 1e-7 of the column's length), or no more than rounding could leave.
-            rounding = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
-            if left_over > max(1e-14 * (xx[j, j] + mean_squares[j]), rounding):
+            # R's rule, under 1e-7 of the column's length, but once it is centred: R would drop
+            # a column of dates. Nor is what rounding could leave, in the sums or in the data, real.
+            in_sums = 8 * EPSILON * (norms[j] + np.abs(regression) @ norms[independent]) ** 2
+            in_data = (grain[j] + np.abs(regression) @ grain[independent]) ** 2
+            if left_over > max(1e-14 * xx[j, j], in_sums, in_data):
                 length = np.sqrt(left_over)
                 factor[j:, rank] = (column[i:] - factor[j:, done:rank] @ projection) / length
                 root[rank, :rank], root[rank, rank] = -regression / length, 1 / length
@@ -153,7 +192,7 @@ def _inverse_root(xx: Array, mean_squares: Array) -> tuple[Array, Array]:
 
 
 def _refined(
-    products: CrossProducts, kept: Array, root: Array, ridge: float
+    products: CrossProducts, kept: Array, root: Array, ridges: Array
 ) -> tuple[Array, Array]:
     """A second pass, which gives the accuracy of QR (the method known as CholeskyQR2).
 
@@ -162,13 +201,12 @@ def _refined(
 
     def block_products(rows: slice) -> Array:
         z = times_lower(root, products.x[rows].scaled(kept) - products.x_mean[kept])
-        z = np.hstack([z, products.y[rows] - products.y_mean])
+        z = weighted(np.hstack([z, products.y[rows] - products.y_mean]), products.weight, rows)
         return np.asarray(z.T @ z)
 
     total: Any = sum(map_blocks(block_products, products.x, products.n_jobs))
     zz, zy = np.hsplit(total[: len(kept)], [len(kept)])
-    zz = zz + ridge * root @ root.T if ridge else zz
-    correction, _ = lapack.dtrtri(np.linalg.cholesky(zz), lower=True)
+    correction = _inverse_factor(zz + (root * ridges) @ root.T if ridges.any() else zz.copy())
     return correction @ root, correction @ zy
 
 

@@ -52,7 +52,8 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         )
         check_number(self.alpha, "alpha", 0, 1)
         check_consistent_length(x.stored, targets)
-        products = cross_products(x, check_array(targets, dtype=float, input_name="y"), self.n_jobs)
+        targets = check_array(targets, dtype=float, input_name="y")
+        products = cross_products(x, targets, n_jobs=self.n_jobs)
         with threads(1, x):  # the steps are too small to share out
             self.full_ = full = least_squares(products, lit_enough(products, self.min_lit_images))
             self.steps_ = steps = eliminate(full, 0)
@@ -113,5 +114,5 @@ def kept_by_class(model: LeastSquaresClassifier, classes: Any, alpha: float) -> 
         return np.isin(np.arange(model.n_features_in_), eliminate(fit, target).kept(alpha))
 
     # Over few columns the steps are so small that threads would only wait for each other.
-    with threads(model.n_jobs if fit.rank > 1000 else 1, Pixels(fit.inverse)) as share:
-        return pd.DataFrame(list(share(is_kept, targets)), classes)
+    with threads(model.n_jobs if fit.rank > 1000 else 1, Pixels(fit.inverse)) as parallel_map:
+        return pd.DataFrame(list(parallel_map(is_kept, targets)), classes)
