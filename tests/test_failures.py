@@ -61,6 +61,11 @@ def is_running(process):
         ("1 / 0", "ZeroDivisionError"),
         ("import sys; sys.exit(0)", "SystemExit"),
         ("import os; os._exit(0)", "the kernel died"),
+        ("get_ipython().set_custom_exc((KeyError,), lambda *a, **o: None); {}[1]", "KeyError: 1"),
+        (
+            "raise type('Stop', (Exception,), {'_render_traceback_': lambda e: None})('x')",
+            "Stop: x",
+        ),
         ("from digitlab.absent import thing", "ModuleNotFoundError"),
     ],
 )
@@ -122,6 +127,49 @@ def test_a_write_that_fails_as_on_a_full_disk_changes_nothing(built):
     assert "File too large" in built.refuse("build", "--set", "k=2", preexec_fn=small_files_only)
     built.ran("--set", "k=2")
     assert built.results("quick")["settings"] == {"k": 2}
+
+
+@pytest.fixture
+def open_in_excel(monkeypatch):
+    """Windows will neither move, replace nor delete a file that is open."""
+    held = set()
+
+    def refusing(call):
+        def refuse(*paths, **options):
+            if held & {os.path.basename(path) for path in paths}:  # noqa: PTH119
+                raise PermissionError(
+                    13, "Access is denied", *map(str, paths[:1]), None, *paths[1:]
+                )
+            return call(*paths, **options)
+
+        return refuse
+
+    for name in "replace", "rename", "unlink":
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    return held
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_file_that_is_open_is_named_and_the_report_stays_whole(built, open_in_excel, removed):
+    (built.reports / "results/quick.json").write_text("edited")
+    if removed:
+        (built.root / "notebooks/02_slow.ipynb").unlink()
+    open_in_excel.add("slow.json")
+    assert built.refuse("build", "--set", "k=2").startswith("Error: reports/results/slow.json: ")
+    open_in_excel.clear()
+    built.ran("--set", "k=2")
+    assert built.results("quick")["settings"] == {"k": 2}
+    assert built.snapshot()["results/quick.edited-1.json"] == b"edited"
+
+
+def test_predict_names_a_file_that_is_open(small_project, open_in_excel):
+    small_project.ran("multiclass_logistic")
+    small_project.succeed("predict", "small.csv")
+    files = {path: path.read_bytes() for path in small_project.root.glob("*") if path.is_file()}
+    open_in_excel.add("submission.csv")
+    message = small_project.refuse("predict", "small.csv", "--probabilities")
+    assert message.startswith("Error: submission.csv: ")
+    assert {p: p.read_bytes() for p in small_project.root.glob("*") if p.is_file()} == files
 
 
 def test_a_second_build_into_one_folder_waits_its_turn(built):

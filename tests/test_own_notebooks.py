@@ -8,13 +8,9 @@ import subprocess
 import sys
 
 import nbformat
-import pytest
 from helpers import ROOT, Project
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from PIL import Image
-
-from digitlab.errors import DigitlabError
-from digitlab.site.prose import to_html
 
 
 def tagged(source, tag):
@@ -88,17 +84,6 @@ def test_ordinary_outputs_need_no_digitlab_call(project):
     assert project.page("mine").count(content) == 1
     picture.unlink()
     assert "my picture.png is no picture" in project.refuse("build")
-
-
-@pytest.mark.parametrize("text", [r"$\nosuch$", "$$\\frac{1}$$", "$$a\n\nb", r"\begin{align} a"])
-def test_an_equation_that_does_not_render_is_an_error(text):
-    with pytest.raises(DigitlabError, match="the equation"):
-        to_html(text)
-
-
-def test_a_bad_equation_fails_the_build(project):
-    project.notebook("01_a", new_markdown_cell(r"$$\nosuch$$"))
-    assert r"a: the equation “\nosuch” does not render" in project.refuse("build")
 
 
 def test_parameters_of_its_own_may_have_any_name_and_shape(project):

@@ -44,6 +44,9 @@ def test_watch_rebuilds_reloads_survives_and_serves_only_the_report(project, bro
         for path, host, status in (
             ("/results/a.json", "localhost", 200),
             ("/results/a.json", "elsewhere.invalid", 404),
+            ("/results/a.json", "127.0.0.1.example.test", 404),
+            ("/results/a.json", "localhost.example.test:80", 404),
+            ("/results/a.json", "a.127.0.0.1", 404),
             ("/../note.txt", "localhost", 404),
             ("/link.txt", "localhost", 404),
             ("/.digitlab/ledger.json", "localhost", 404),

@@ -36,6 +36,14 @@ class ConvergenceError(DigitlabError, ValueError):
     """A fit stopped short of its optimum, which fails a build."""
 
 
+def in_use(path: object, error: OSError) -> DigitlabError:
+    """Windows cannot replace a file that is open, and names the new file in its error."""
+    return DigitlabError(
+        f"{path}: it cannot be replaced ({error.strerror}), so nothing was changed. If it is open "
+        "in another program, such as Excel, close it and try again."
+    )
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """A file that is missing, locked or too large for its disk is a user's to fix too."""

@@ -17,7 +17,7 @@ from digitlab.current import current_model
 from digitlab.data.intensity import describe
 from digitlab.data.labels import checked_labels
 from digitlab.data.reader import read_raw, to_images
-from digitlab.errors import DigitlabError, unknown
+from digitlab.errors import DigitlabError, in_use, unknown
 from digitlab.models.transformers import Transpose
 from digitlab.runner.folder import STATE, Folder
 from digitlab.runner.given import parse_assignments
@@ -120,6 +120,9 @@ def _write(out: Path, content: bytes) -> None:
     partial = out.with_name(f".digitlab-{checksum(content)[:16]}")
     try:
         partial.write_bytes(content)
-        partial.replace(out)
+        try:
+            partial.replace(out)
+        except PermissionError as error:
+            raise in_use(out, error) from None
     finally:
         partial.unlink(missing_ok=True)

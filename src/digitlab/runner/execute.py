@@ -5,11 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
+from types import SimpleNamespace
 from typing import Any
 
 import nbformat
 import papermill
 from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_client.channels import AsyncZMQSocketChannel
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.translators import PythonTranslator
@@ -26,7 +28,18 @@ NEVER = 10**6
 OWN_ERRORS = "DigitlabError", "SettingError", "ConvergenceError"
 
 
+class Outputs(AsyncZMQSocketChannel):
+    async def get_msg(self, timeout: float | None = None) -> dict[str, Any]:  # type: ignore[override]
+        """An exception may choose to show no traceback, which a notebook cannot hold."""
+        message = await super().get_msg(timeout)
+        if message["msg_type"] == "error":
+            message["content"]["traceback"] = message["content"].get("traceback") or []
+        return message
+
+
 class Client(AsyncKernelClient):
+    iopub_channel_class: Any = Outputs
+
     async def wait_for_ready(self, timeout: float | None = None) -> None:
         """Until outputs get through. The library's own would then wait 0.2 s more, for silence."""
         while await self.is_alive():
@@ -68,12 +81,17 @@ def execute(
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)
-    running = [notebook]
+    running, errors = [notebook], []
 
     def on_cell_start(cell: NotebookNode, **_: Any) -> None:
         nonlocal reached
         reached += "injected-parameters" not in cell.metadata.get("tags", [])
         advance(reached / n_cells)
+
+    def on_cell_error(cell: NotebookNode, execute_reply: Any, **_: Any) -> None:
+        # An exception that `set_custom_exc` handles leaves no output, but still ends the run.
+        if "raises-exception" not in cell.metadata.get("tags", []):
+            errors.append(SimpleNamespace(**execute_reply["content"]))
 
     kernel = manager = None
     try:
@@ -91,6 +109,7 @@ def execute(
                 km=manager,
                 on_notebook_start=lambda notebook: running.append(notebook),
                 on_cell_start=on_cell_start,
+                on_cell_error=on_cell_error,
             )
         used = kernel.files_used()
     except Exception as error:
@@ -104,9 +123,9 @@ def execute(
         if kernel:
             kernel.stop()
 
-    # The outputs decide, as papermill takes sys.exit(0) in a cell for success.
+    # papermill does not decide, as it takes sys.exit(0) in a cell for success.
     notebook = _tidied(running[-1], job)
-    raised = _first_error(notebook)
+    raised: Any = errors[0] if errors else _first_error(notebook)
     if cause is None and (raised is None or raised.ename == "FitError"):
         return notebook, used, raised and raised.evalue.strip()
     cause = _explained(raised, job) if raised else cause

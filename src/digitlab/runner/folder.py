@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from digitlab.checksums import checksum, file_digest
-from digitlab.errors import DigitlabError
+from digitlab.errors import DigitlabError, in_use
 from digitlab.runner.signals import uninterrupted
 
 STATE = ".digitlab"
@@ -88,7 +88,8 @@ class Folder:
     def publish(self, files: Mapping[str, bytes], records: dict[str, Record]) -> None:
         """Make the folder hold `files` and the records' files, and none that are left over.
 
-        All is written aside first, so a full disk changes nothing. Only renames follow.
+        All is written aside first, so a full disk changes nothing. Only renames follow, and if
+        one fails they are all undone.
         """
         sums = {path: checksum(content) for path, content in files.items()}
         changed = [path for path, sha in sums.items() if file_digest(self.root / path) != sha]
@@ -99,25 +100,35 @@ class Folder:
         if new == old and not changed:
             return
         both = old.owned | {path: [*old.owned.get(path, []), sums[path]] for path in changed}
-        steps = [
-            (f"{STATE}/ledger.json", _encoded(Ledger(records=old.records, owned=both))),
-            *((path, files[path]) for path in changed),
-            (f"{STATE}/ledger.json", _encoded(new)),
-        ]
         with self._scratch() as scratch:
-            for i, (path, content) in enumerate(steps):
-                (scratch / str(i)).write_bytes(content)
-                (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "both").write_bytes(_encoded(Ledger(records=old.records, owned=both)))
+            (scratch / "new").write_bytes(_encoded(new))
+            renames, edits = [], []
+            for i, path in enumerate([*changed, *sorted(old.owned.keys() - new.owned.keys())]):
+                target = self.root / path
+                if aside := self._aside_if_edited(path):
+                    edits.append((target, aside))
+                if target.is_file():
+                    renames.append((target, aside or scratch / f"old-{i}"))
+                if path in files:
+                    (scratch / str(i)).write_bytes(files[path])
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    renames.append((scratch / str(i), target))
             with uninterrupted():
-                self._remove(old.owned.keys() - new.owned.keys())
-                for i, (path, _) in enumerate(steps):
-                    self._keep_if_edited(path)
-                    (scratch / str(i)).replace(self.root / path)
+                (scratch / "both").replace(self.state / "ledger.json")
+                _rename_all_or_none(renames)
+                (scratch / "new").replace(self.state / "ledger.json")
                 self._remove_empty_folders(old.owned)
+        for target, aside in edits:
+            self._tell_kept(target, aside)
         self.ledger = new
 
     def clean(self) -> None:
-        self._remove(self.ledger.owned)
+        for path in self.ledger.owned:
+            if aside := self._aside_if_edited(path):
+                self._tell_kept(self.root / path, (self.root / path).rename(aside))
+            elif (self.root / path).is_file():
+                (self.root / path).unlink()
         self._remove_empty_folders(self.ledger.owned)
         shutil.rmtree(self.state / "predictions", ignore_errors=True)
         # The lock file stays, for any build that is waiting on it.
@@ -141,18 +152,16 @@ class Folder:
         finally:
             shutil.rmtree(scratch)
 
-    def _keep_if_edited(self, path: str) -> None:
+    def _aside_if_edited(self, path: str) -> Path | None:
+        """Where to keep a file that is no longer as it was built."""
         target, ours = self.root / path, self.ledger.owned.get(path, [])
-        if not path.startswith(STATE) and file_digest(target) not in (None, *ours):
-            names = (target.with_stem(f"{target.stem}.edited-{i}") for i in count(1))
-            aside = target.rename(next(name for name in names if not name.exists()))
-            self.tell(f"{target} was changed after it was built. That version is now {aside.name}")
+        if path.startswith(STATE) or file_digest(target) in (None, *ours):
+            return None
+        names = (target.with_stem(f"{target.stem}.edited-{i}") for i in count(1))
+        return next(name for name in names if not name.exists())
 
-    def _remove(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            self._keep_if_edited(path)
-            if (self.root / path).is_file():
-                (self.root / path).unlink()
+    def _tell_kept(self, target: Path, aside: Path) -> None:
+        self.tell(f"{target} was changed after it was built. That version is now {aside.name}")
 
     def _remove_empty_folders(self, paths: Iterable[str]) -> None:
         folders = {folder for path in paths for folder in Path(path).parents[:-1]}
@@ -172,6 +181,16 @@ class Folder:
             raise DigitlabError(
                 f"{path}: the record of earlier builds is damaged. Move {self.root} away."
             ) from None
+
+
+def _rename_all_or_none(renames: list[tuple[Path, Path]]) -> None:
+    for n_done, (source, destination) in enumerate(renames):
+        try:
+            source.replace(destination)
+        except OSError as error:
+            for back, moved in reversed(renames[:n_done]):
+                moved.replace(back)
+            raise in_use(destination if STATE in source.parts else source, error) from None
 
 
 def _encoded(ledger: Ledger) -> bytes:

@@ -37,12 +37,13 @@ class Section:
 
     @property
     def title(self) -> str:
-        heading = re.search(r"^# (.+)", self._source("markdown"), re.MULTILINE)
+        texts = (source for kind, source, *_ in self.cells if kind == "markdown")
+        heading = next(filter(None, map(title_in, texts)), None)
         return re.sub(r"([*`]+)(\S.*?)\1", r"\2", heading[1]).strip() if heading else self.name
 
     @property
     def code(self) -> str:
-        return self._source("code")
+        return "\n".join(source for kind, source, *_ in self.cells if kind == "code")
 
     @property
     def keys(self) -> list[str]:
@@ -76,8 +77,11 @@ class Section:
                 "“Upgrading from 0.1.0” in CHANGELOG.md."
             )
 
-    def _source(self, kind: str) -> str:
-        return "\n".join(source for cell_kind, source, *_ in self.cells if cell_kind == kind)
+
+def title_in(markdown: str) -> re.Match[str] | None:
+    """The first # heading. A comment in a block of code is none."""
+    found = re.finditer(r"^(?s:```.*?^```|~~~.*?^~~~)|^ {0,3}# (.+)", markdown, re.MULTILINE)
+    return next((match for match in found if match[1]), None)
 
 
 def find_sections(root: Path = Path()) -> list[Section]:

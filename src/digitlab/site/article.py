@@ -18,7 +18,8 @@ from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.outputs import LOCAL_IMAGE, PLOTS
-from digitlab.site.prose import converter, to_html
+from digitlab.runner.project import title_in
+from digitlab.site.prose import markdown, to_html
 from digitlab.site.templating import TEMPLATES, environment
 
 # The forms that a page can show, best first.
@@ -28,11 +29,16 @@ _one_at_a_time = threading.Lock()
 
 
 def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
+    notebook = nbformat.reads(executed, as_version=4)  # type: ignore[no-untyped-call]
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown" and (title := title_in(cell.source)):
+            cell.source = cell.source[: title.start()] + cell.source[title.end() :]
+            break  # the page's frame shows it
     notebook, _ = TagRemovePreprocessor(  # type: ignore[no-untyped-call]
         remove_cell_tags={"remove-cell", "parameters", "injected-parameters"},
         remove_input_tags={"remove-input"},
         remove_all_outputs_tags={"remove-output"},
-    ).preprocess(nbformat.reads(executed, as_version=4), {})  # type: ignore[no-untyped-call]
+    ).preprocess(notebook, {})
     numbers = Counter[str]()
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -60,7 +66,7 @@ def render(name: str, executed: str, tell: Callable[[str], None]) -> str:
             cell.source, following.source = "", f"{cell.source}\n\n{following.source}"
     try:
         with _one_at_a_time:
-            converter.cache_clear()
+            markdown.cache_clear()
             return exporter().from_notebook_node(notebook)[0]
     except DigitlabError as error:
         raise DigitlabError(f"{name}: {error}") from None
@@ -85,14 +91,14 @@ def _is_for_readers(output: Any) -> bool:
     return not re.match(r"[\[(]*<|\[?Text\(|$", output.data.get("text/plain", ""))
 
 
-def _prose(markdown: str, attachments: Any = None) -> str:
+def _prose(text: str, attachments: Any = None) -> str:
     def embedded(image: re.Match[str]) -> str:
         name = unquote(unescape(image[3])).removeprefix("attachment:")
         for kind, content in (attachments or {}).get(name, {}).items():
             return f'{image[1]}"data:{kind};base64,{content}"'
         raise DigitlabError(f"the picture {name} is not attached to the cell that shows it.")
 
-    return LOCAL_IMAGE.sub(embedded, str(to_html(markdown)))
+    return LOCAL_IMAGE.sub(embedded, to_html(text))
 
 
 def _latex(text: str) -> str:

@@ -44,7 +44,7 @@ class Preview:
         files = {"path": str(self.folder), "default_filename": "index.html"}
         routes: Any = [(r"/\.updates", Updates), (r"/(.*)", Files, files)]
         # Another site's name must not be made to point here, and so read the report.
-        local = routing.HostMatches(r"127\.0\.0\.1|localhost")
+        local = routing.HostMatches(r"(127\.0\.0\.1|localhost)$")
         application = web.Application([(local, routes)], preview=self, log_function=lambda _: None)
         httpserver.HTTPServer(application).add_sockets(self._sockets)
 

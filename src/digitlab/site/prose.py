@@ -1,4 +1,7 @@
-"""Markdown to HTML, with its equations as MathML, which browsers show with no script or network."""
+"""Markdown to HTML, with its equations as MathML, which browsers show with no script or network.
+
+The grammar is nbconvert's, so that what is maths in Jupyter is maths here.
+"""
 
 import re
 from functools import cache
@@ -6,34 +9,27 @@ from typing import Any
 
 import mistune
 from markupsafe import Markup
-from math_core import LatexError, LatexToMathML
+from nbconvert.filters.markdown_mistune import MarkdownWithMath, MathBlockParser
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.project import NOTEBOOK_NAME
+from digitlab.site.equations import Equations
 
-ENVIRONMENT = r"\\begin\{(?P<NAME>[a-zA-Z]+\*?)\}[\s\S]*?\\end\{(?P=NAME)\}"
-# What Jupyter shows and math-core lacks, with the nearest that it has.
-STAND_INS = {
-    r"\{split\}": "{aligned}",
-    r"(?s)&=&(?=.*\\end\{eqnarray)": "&=",
-    r"\{eqnarray": "{align",
-    r"\\mbox": r"\\text",
-    r"\\DeclareMathOperator(\*?)\{(\\\w+)\}\{(.*?)\}": r"\\newcommand{\2}{\\operatorname\1{\3}}",
-    r"\\(?:re)?newcommand\{(\\\w+)\}": r"\\providecommand{\1}{}\\renewcommand{\1}",
-}
-
-
-@cache
-def converter() -> LatexToMathML:
-    """It remembers macros and numbers equations, so each page clears this cache."""
-    return LatexToMathML(fancy_error=False, global_group=True, allow_unreliable_rendering=True)
+CODE = r"(?s:(?P<ticks>`+|~~~+).*?(?P=ticks))"
+BREAK = "\x1f"  # stands for a line break within an equation
 
 
 class Prose(mistune.HTMLRenderer):
+    """Of one page, whose macros and headings it remembers."""
+
+    def __init__(self) -> None:
+        super().__init__(escape=False)
+        self.equations, self.demoted = Equations(), False
+
     def heading(self, text: str, level: int, **_: Any) -> str:
-        if level == 1:  # the page's frame shows the title
-            return ""
-        words = Markup(text).striptags()
+        # The title is the page's only h1. Another goes down a level, and takes what follows along.
+        self.demoted |= level == 1
+        level, words = min(level + self.demoted, 6), Markup(text).striptags()
         anchor, jupyters = re.sub(r"\W+", "-", words.lower()).strip("-"), words.replace(" ", "-")
         also = Markup('<i id="{}"></i>').format(jupyters) if jupyters != anchor else ""
         return f'{also}<h{level} id="{anchor}">{text}</h{level}>\n'
@@ -55,39 +51,39 @@ class Prose(mistune.HTMLRenderer):
         return str(Markup('<img src="{}" alt="{}">').format(url, Markup(text).striptags()))
 
     def inline_math(self, text: str) -> str:
-        return _mathml(text, display=False)
+        return self.equations.to_mathml(text.replace(BREAK, "\n"), display=False)
 
     def block_math(self, text: str) -> str:
-        return f'<div class="equation" tabindex="0">{_mathml(text, display=True)}</div>\n'
+        mathml = self.equations.to_mathml(text.replace(BREAK, "\n"), display=True)
+        return f'<span class="equation" tabindex="0">{mathml}</span>'
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
 
-def _mathml(latex: str, display: bool) -> str:
-    known = latex
-    for theirs, ours in STAND_INS.items():
-        known = re.sub(theirs, ours, known)
-    try:
-        return converter().convert_with_global_state(known, displaystyle=display)
-    except LatexError as error:
-        shown = " ".join(latex.split())[:60]
-        raise DigitlabError(
-            f"the equation “{shown}” does not render ({str(error).splitlines()[0]}). "
-            "For a dollar sign, write \\$."
-        ) from None
+@cache
+def markdown() -> MarkdownWithMath:
+    """Each page clears this cache. Where nbconvert and JupyterLab differ, it follows the latter."""
 
-
-def _display_equations(md: mistune.Markdown) -> None:
-    """As in Jupyter: $$…$$ over several lines, and environments such as align with no dollars."""
-
-    def parse(_: Any, match: re.Match[str], state: Any) -> int:
-        state.append_token({"type": "block_math", "raw": match[0].strip().strip("$")})
+    def dollar(_: Any, match: re.Match[str], state: Any) -> int:
+        state.append_token({"type": "text", "raw": "$"})
         return match.end()
 
-    whole_lines = rf"^ {{0,3}}(?:\$\$(?:[^$]|\$(?!\$))+\$\$|{ENVIRONMENT})[ \t]*$"
-    md.block.register("display", whole_lines.replace("NAME", "block_name"), parse, before="list")
-    within_text = ENVIRONMENT.replace("NAME", "inline_name")
-    md.inline.register("environment", within_text, parse, before="escape")
+    md = MarkdownWithMath(Prose())
+    md.block.specification["atx_heading"] = mistune.BlockParser.SPECIFICATION["atx_heading"]  # "#1"
+    md.inline.register("dollar", r"\\\\\$", dollar, before="escape")
+    rules = md.inline.specification  # a $ within \text{…} does not end the equation
+    rules["inline_math_tex"] = rules["inline_math_tex"].replace(
+        ".+?", r"(?>\\text\w*\{[^{}]*\}|.)+?"
+    )
+    return md
 
 
-to_html = mistune.create_markdown(
-    renderer=Prose(escape=False), plugins=["math", "table", "strikethrough", _display_equations]
-)
+def to_html(text: str) -> str:
+    """The lines of an equation are held together, or one that starts with - would start a list."""
+
+    def held(found: re.Match[str]) -> str:
+        return found[0] if found["ticks"] else re.sub(r"\n(?! *>)", BREAK, found[0])
+
+    whole = re.sub(f"{CODE}|{MathBlockParser.MULTILINE_MATH}", held, text)
+    return markdown().render(whole).replace(BREAK, "\n")
