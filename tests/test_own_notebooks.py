@@ -138,4 +138,4 @@ def test_in_jupyter_the_cell_wins_and_a_path_is_the_builds(small_project):
     subprocess.run(command, cwd=path.parent, env=environment, check=True, capture_output=True)
     text = json.dumps(json.loads((project.root / "out.ipynb").read_bytes()), ensure_ascii=False)
     assert "k is 8 here, from the parameters cell. A build uses 3, from params/common.yaml" in text
-    assert "Never answering “eight”" in text
+    assert "an image of “eight”" in text

@@ -62,9 +62,7 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
 def test_users_text_stays_text_and_their_folders_stay_private(visit, hostile_report):
     text = visit(hostile_report, "index").inner_text("main")
     assert all(name in text for name in [HOSTILE_FILE, *HOSTILE_NAMES])
-    assert "“</script><b>x”" in visit(hostile_report, "binary_ols").inner_text(
-        "article > p >> text=Never"
-    )
+    assert "“</script><b>x”" in visit(hostile_report, "binary_ols").inner_text("article")
     page = visit(hostile_report, "multiclass_logistic")
     assert page.locator(".odds span:first-child").all_text_contents() == HOSTILE_NAMES
 

@@ -37,7 +37,7 @@ def test_default_results(default_report, section, key):
     assert_allclose(np.array(got, float), np.array(expected, float), **tolerance(section, key))
 
 
-def test_the_deskewed_vote_halves_the_published_error(deskewed_report):
+def test_deskewing_helps_the_vote(deskewed_report):
     results = deskewed_report.results("pairwise_logistic")
     assert (results["n_train"], results["n_test"]) == (60000, 10000)
     assert 1 - results["vote_test_accuracy"] <= 0.038
@@ -61,8 +61,27 @@ def test_the_default_scorecard(default_report):
     text = default_report.text("index")
     assert "keeps 180 to 198 pixels" in text
     assert "BIC is lowest keeps 112" in text
-    assert len(re.findall(r"holds in \d+ of 10 splits", text)) == 7
-    assert "differs holds in 0 of 10 splits" in text
+    built = {name: default_report.results(name) for name in SECTIONS}
+    rows = {row.claim["published"]: row for _, rows in score(built) for row in rows if row.splits}
+    assert [(row.splits.as_stated, row.splits.within_tolerance) for row in rows.values()] == [
+        (None, 10),  # 96%
+        (9, 10),  # over 31,000 and over 2,200
+        (8, 10),  # over 98%
+        (5, 10),  # 9, then 5
+        (None, 10),  # 96.3%
+        (None, 0),  # 114 pixels
+        (0, 10),  # 5 and 8
+    ]
+    assert all(row.splits.text in text for row in rows.values())
+    assert re.findall(r"\d+", rows["9 at 94.4%, and 5 at 94.5%"].remark) == [
+        "10",
+        "9",
+        "5",
+        "5",
+        "5",
+    ]
+    assert "99 to 137" in rows["114 pixels"].remark
+    assert "from 9.0% for digit 3" in built["stability"]["headline"]
 
 
 def test_each_split_is_the_one_that_its_seed_gives(default_report):
@@ -88,11 +107,20 @@ def test_each_split_is_the_one_that_its_seed_gives(default_report):
 
 
 def test_stroke_features_beat_lenet_5(deskewed_report):
-    assert 1 - deskewed_report.results("stroke_features")["test_accuracy"] <= 0.007
+    results = deskewed_report.results("stroke_features")
+    assert 1 - results["test_accuracy"] <= 0.007
+    assert "on a par with" in results["headline"]
+
+
+def test_lecuns_pairwise_error_is_held_against_ours_without_deskewing(project):
+    project.ran("pairwise_logistic", "--set", "split=official")
+    assert claims_that("differs", project) == ["7.6%"]
+    error = project.results("pairwise_logistic")["classifiers"][0]["error"]
+    assert error == pytest.approx(0.0555, abs=5e-4)
 
 
 def test_the_scorecard_of_other_settings_and_data(deskewed_report, hostile_report):
-    assert claims_that("differs", deskewed_report) == ["8.4%", "7.6%", "0.95%"]
+    assert claims_that("differs", deskewed_report) == ["8.4%", "0.95%"]
     assert claims_that("replicated", deskewed_report) == []
     assert len(claims_that("not comparable", hostile_report)) == 17
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from helpers import SECTIONS
+from sklearn.model_selection import train_test_split
 
 
 def build(project, images, labels, *sections, **settings):
@@ -29,6 +30,8 @@ def test_mnist(default_report):
     assert "it is too sure of itself" in default_report.text("multiclass_logistic")
     assert "Of the first split’s five hardest pairs" in default_report.text("index")
     assert "mostly a fact about the images" in default_report.text("stability")
+    assert "here it gains little" in default_report.text("stroke_features")
+    assert "1.71% on the directions alone" in default_report.text("stroke_features")
     assert "the choice of family matters" in default_report.text("pooled_glm")
 
 
@@ -62,6 +65,27 @@ def test_errors_that_are_normal(project):
     build(project, images, labels, "diagnostics", "one_layer_network", learning_rate=1e-7)
     assert project.results("diagnostics")["verdicts"]["errors"] == "consistent with normal"
     assert "do not even halve the gap" in project.text("one_layer_network")
+
+
+def test_where_the_pixels_tell_nothing_no_model_is_crowned(project):
+    """Nineteen labels in twenty are the class k, whatever the image."""
+    rng = np.random.default_rng(0)
+    labels = np.where(rng.random(2000) < 0.95, 1, rng.choice([0, 2], 2000))
+    build(project, rng.random((2000, 9)), labels, *SECTIONS[:7], long_run_epochs=2)
+    _, test = train_test_split(labels, test_size=0.5, random_state=0)
+    fit = project.results("binary_ols")
+    assert (fit["baseline_answer"], fit["baseline_accuracy"]) == (True, np.mean(test == 1))
+    assert fit["test_balanced_accuracy"] == 0.5
+    assert "the same as always answering “yes”" in fit["headline"]
+    for name in SECTIONS[2:7]:
+        assert "not clearly better" in project.results(name)["headline"]
+        for entry in project.results(name).get("classifiers", []):
+            assert (entry["beats_baseline"], entry["is_constant"]) == (False, True)
+            assert entry["balanced_accuracy"] == pytest.approx(1 / 3)
+    lead = project.text("index").partition("This report follows")[0]
+    assert "no classifier is clearly more accurate" in lead
+    assert f"{np.mean(test == 1):.2%}" in lead
+    assert "“" not in lead
 
 
 @pytest.fixture(scope="module")

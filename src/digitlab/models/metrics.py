@@ -1,4 +1,4 @@
-"""An accuracy with its uncertainty."""
+"""An accuracy with its uncertainty, and what it must beat."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -30,3 +30,36 @@ class Proportion:
     def overlaps(self, other: "Proportion") -> bool:
         (low, high), (other_low, other_high) = self.interval, other.interval
         return low <= other_high and other_low <= high
+
+
+@dataclass(frozen=True)
+class Accuracy(Proportion):
+    """With its baseline: that of always giving the training rows' `commonest` answer."""
+
+    commonest: Any
+    baseline: Proportion
+    balanced: float | None  # the mean of the classes' recalls, if the classes are uneven
+    n_classes: int
+    is_constant: bool  # whether the model gave every row one answer
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.interval[0] > self.baseline.value
+
+
+def scored(y: Any, predicted: Any, y_train: Any) -> Accuracy:
+    """Classes are uneven if the commonest has over twice the training rows of the rarest."""
+    y, predicted = np.asarray(y), np.asarray(predicted)
+    classes, sizes = np.unique(y_train, return_counts=True)
+    right, commonest, balanced = y == predicted, classes.tolist()[sizes.argmax()], None
+    if sizes.max() > 2 * sizes.min():
+        balanced = float(np.mean([right[y == label].mean() for label in np.unique(y)]))
+    return Accuracy(
+        int(right.sum()),
+        len(y),
+        commonest,
+        Proportion.of(y == commonest),
+        balanced,
+        len(classes),
+        is_constant=bool((predicted == predicted[0]).all()),
+    )

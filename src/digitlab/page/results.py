@@ -12,8 +12,8 @@ from digitlab import saved
 from digitlab.checksums import checksum
 from digitlab.data.images import Images
 from digitlab.models.linear import as_linear
-from digitlab.models.metrics import Proportion
-from digitlab.page import output, pictures
+from digitlab.models.metrics import Accuracy, Proportion
+from digitlab.page import output, pictures, words
 
 SAMPLES = 8  # of each class, on the index
 
@@ -45,7 +45,7 @@ def classifier(
     """Save a linear classifier for `predict --model key`, and describe it for the index."""
     output.attach(f"models/{key}.npz", saved.to_bytes(model, held_out))
     last = model[-1] if isinstance(model, Pipeline) else model
-    return {
+    entry = {
         "model": key,
         "title": title,
         "probabilities": hasattr(model, "predict_proba"),
@@ -56,6 +56,15 @@ def classifier(
         "rows": f"{len(held_out):,} {held_out.role} rows",
         "rows_checksum": checksum(held_out.reading.checksum.encode() + held_out.rows.tobytes()),
     }
+    if isinstance(accuracy, Accuracy):
+        entry |= {
+            "baseline": accuracy.baseline.value,
+            "baseline_answer": html.unescape(words.answer(held_out, accuracy.commonest)),
+            "beats_baseline": accuracy.beats_baseline,
+            "is_constant": accuracy.is_constant,
+            "balanced_accuracy": accuracy.balanced,
+        }
+    return entry
 
 
 def _describe(train: Images, held_out: Images) -> dict[str, Any]:

@@ -9,13 +9,18 @@ from markupsafe import Markup
 
 from digitlab.arrays import Array
 from digitlab.csv_text import as_text
-from digitlab.models.metrics import Proportion
+from digitlab.models.metrics import Accuracy, Proportion
 from digitlab.page.words import number
 
 
 def accuracy_columns(share: Proportion, name: str = "Accuracy") -> dict[str, float]:
     low, high = share.interval
-    return {f"{name} (%)": 100 * share.value, "Low (%)": 100 * low, "High (%)": 100 * high}
+    columns = {f"{name} (%)": share.value, "Low (%)": low, "High (%)": high}
+    if isinstance(share, Accuracy):
+        columns["Baseline (%)"] = share.baseline.value
+        if share.balanced is not None:
+            columns["Balanced (%)"] = share.balanced
+    return {heading: 100 * value for heading, value in columns.items()}
 
 
 def accuracies(scored: Mapping[str, Proportion]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Numbers and names as they stand in a sentence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from math import floor, log10
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from digitlab.data.images import Images
-from digitlab.models.metrics import Proportion
+from digitlab.models.metrics import Accuracy, Proportion
 
 
 def name(images: Images, label: Any) -> str:
@@ -59,13 +59,13 @@ def listing(items: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def span(images: Images, shares: Any) -> str:
+def span(images: Images, shares: Any, classes: Sequence[Any] = ()) -> str:
     """A share of each class, from lowest to highest, to follow its name: "Recall ..."."""
     low, high = np.min(shares), np.max(shares)
     digits = next((d for d in (1, 2, 3) if percent(low, d) != percent(high, d)), None)
     if digits is None:
         return f"is {percent(low)} for every class"
-    worst, best = (images.classes[end(shares)] for end in (np.argmin, np.argmax))
+    worst, best = ((classes or images.classes)[int(end(shares))] for end in (np.argmin, np.argmax))
     return (
         f"runs from {percent(low, digits)} for {name(images, worst)} to {percent(high, digits)} "
         f"for {name(images, best)}"
@@ -82,6 +82,42 @@ def versus(first: Proportion, second: Proportion, digits: int = 1) -> str:
     a, b = (Decimal(percent(share.value, digits)[:-1]) for share in (first, second))
     gap = abs(a - b) or f"less than {10**-digits:g}"
     return f"{gap} percentage points {'above' if first.value > second.value else 'below'}"
+
+
+def answer(images: Images, label: Any) -> str:
+    """A class, or the answer to a yes-or-no question."""
+    return ("“no”", "“yes”")[label] if isinstance(label, bool) else name(images, label)
+
+
+def baseline(images: Images, accuracy: Accuracy, whose: str = "The model’s") -> str:
+    """How an accuracy stands to that of a rule that never looks at the image."""
+    sentences = [
+        f"The *baseline* is always to answer {answer(images, accuracy.commonest)}, the commonest "
+        f"answer in training. It scores {estimate(accuracy.baseline)} on these rows.",
+        f"{whose} accuracy is {versus(accuracy, accuracy.baseline)} that.",
+        "It gives every image the same answer." * accuracy.is_constant,
+    ]
+    if accuracy.balanced is not None:
+        sentences.append(
+            "As the classes are uneven, *balanced accuracy*, the mean of their recalls, is the "
+            f"fairer measure: {percent(accuracy.balanced)}, where the baseline has "
+            f"{percent(1 / accuracy.n_classes)}."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def caveat(images: Images, accuracy: Accuracy) -> str:
+    """To follow an accuracy in a headline, where it would mislead alone. It starts with a space."""
+    text = ""
+    if not accuracy.beats_baseline:
+        text += (
+            " That is not clearly better than always answering "
+            f"{answer(images, accuracy.commonest)}, which is right for "
+            f"{percent(accuracy.baseline.value)}."
+        )
+    if accuracy.balanced is not None:
+        text += f" Balanced accuracy is {percent(accuracy.balanced)}."
+    return text
 
 
 def agreement(library: str, what: str, ours: Any, theirs: Any) -> str:

@@ -8,6 +8,14 @@ from digitlab.settings import Settings, setting_text
 from digitlab.site.commands import Built, commands
 from digitlab.site.scorecard import score
 
+# What a classifier has if its notebook gave a bare accuracy.
+NO_BASELINE = {
+    "baseline": None,
+    "balanced_accuracy": None,
+    "beats_baseline": True,
+    "is_constant": False,
+}
+
 
 def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
     classifiers = _classifiers(built)
@@ -69,7 +77,7 @@ def _what_auto_came_to(built: Built) -> dict[str, str]:
 def _classifiers(built: Built) -> list[dict[str, Any]]:
     """Best first. Those scored on the same rows share a group number."""
     entries = [
-        entry | {"section": job.section.name}
+        NO_BASELINE | entry | {"section": job.section.name}
         for job, results in built
         for entry in results.get("classifiers", [])
     ]

@@ -1,5 +1,6 @@
 """Holds this build's results against the published claims in `claims.yaml`."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -25,12 +26,30 @@ REPLICATED, NOISE, DIFFERS = VERDICTS = "replicated", "within noise", "differs"
 
 
 @dataclass(frozen=True)
+class Splits:
+    """In how many of the stability section's splits a claim holds."""
+
+    n: int
+    within_tolerance: int
+    as_stated: int | None  # None for estimates alone, which no split would hit exactly
+
+    @property
+    def text(self) -> str:
+        if self.as_stated is None:
+            return f"is within tolerance in {self.within_tolerance} of {self.n} splits"
+        return (
+            f"holds as stated in {self.as_stated} of {self.n} splits, "
+            f"and within tolerance in {self.within_tolerance}"
+        )
+
+
+@dataclass(frozen=True)
 class Verdict:
     claim: dict[str, Any]
     verdict: str  # one of VERDICTS, or: not comparable, not built
     values: Sequence[tuple[str, str, str]] = ()  # this build's, with its verdict and tolerance
     remark: str = ""
-    splits: tuple[int, int] | None = None  # in how many it holds, and of how many
+    splits: Splits | None = None
 
 
 @cache
@@ -92,13 +111,6 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
         return Verdict(claim, "not built")
 
     verdict = max((verdict for _, verdict, _ in values), key=VERDICTS.index)
-    holds = [
-        all(
-            _check(check, value, show)[1] == REPLICATED
-            for check, value in zip(checks, split, strict=True)
-        )
-        for split in zip(*others, strict=True)
-    ]
     remarks = [claim.get("remark", "")]
     if verdict == DIFFERS:
         if covered and "spread" in claim:
@@ -106,8 +118,36 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
         remarks.append(claim.get("why", "Nothing is known about why it differs."))
     if verdict == NOISE:
         remarks.append("This split misses the ranking by less than chance could explain.")
+    if covered:
+        remarks += map(_leaders_by_split, checks, others)
     remark = " ".join(filter(None, remarks)).format(**facts)
-    return Verdict(claim, verdict, values, remark, (sum(holds), len(holds)) if holds else None)
+    return Verdict(claim, verdict, values, remark, _splits(checks, others) if covered else None)
+
+
+def _splits(checks: list[dict[str, Any]], values: list[list[Any]]) -> Splits:
+    """`values` has, for each check, its figure in each split."""
+    n_within = n_stated = 0
+    for split in zip(*values, strict=True):
+        pairs = list(zip(checks, split, strict=True))
+        n_within += all(_check(check, value, str)[1] != DIFFERS for check, value in pairs)
+        n_stated += all(_as_stated(check, value) for check, value in pairs)
+    are_estimates = all("near" in check for check in checks)
+    return Splits(len(values[0]), n_within, None if are_estimates else n_stated)
+
+
+def _as_stated(check: dict[str, Any], value: Any) -> bool:
+    if end := _end(check):
+        return _ranked(end, value)[: len(check[end])] == list(map(str, check[end]))
+    return _check(check if "near" in check else check | {"tolerance": 0}, value, str)[1] != DIFFERS
+
+
+def _leaders_by_split(check: dict[str, Any], splits: list[Any]) -> str:
+    """Nothing, unless the check is a ranking whose first place changes with the split."""
+    if not (end := _end(check)):
+        return ""
+    leaders = Counter(_ranked(end, values)[0] for values in splits).most_common()
+    places = "; ".join(f"for {name} in {n}" for name, n in leaders)
+    return f"Of the {len(splits)} splits, it is {end} {places}." if leaders[1:] else ""
 
 
 def _allowed(check: dict[str, Any], unit: str) -> str:
@@ -141,15 +181,30 @@ def _check(check: dict[str, Any], value: Any, show: Any) -> tuple[str, str]:
     text = check.get("label", "{}").format(show(value))
     if "near" in check and not holds:
         text += " (higher)" if value > check["near"] else " (lower)"
+    if "above" in check and holds and value <= check["above"]:
+        text += " (just short)"
     return text, REPLICATED if holds else DIFFERS
+
+
+def _end(check: dict[str, Any]) -> str | None:
+    """Of the ranking that the check is about, if it is about one."""
+    return next((end for end in ("highest", "lowest") if end in check), None)
+
+
+def _by_name(values: Any) -> dict[str, Any]:
+    return values if isinstance(values, dict) else {str(i): v for i, v in enumerate(values)}
+
+
+def _ranked(end: str, values: Any) -> list[str]:
+    by_name = _by_name(values)
+    return sorted(by_name, key=by_name.__getitem__, reverse=end == "highest")
 
 
 def _rank(check: dict[str, Any], values: Any, show: Any) -> tuple[str, str]:
     """Do the named entries lead the ranking, or fall short of it by no more than noise?"""
     end, sign = ("highest", 1) if "highest" in check else ("lowest", -1)
-    by_name = values if isinstance(values, dict) else {str(i): v for i, v in enumerate(values)}
-    claimed = [str(name) for name in check[end]]
-    leaders = sorted(by_name, key=lambda name: -sign * by_name[name])[: len(claimed)]
+    by_name, claimed = _by_name(values), [str(name) for name in check[end]]
+    leaders = _ranked(end, values)[: len(claimed)]
     if set(leaders) == set(claimed):
         return f"{end} for {' and '.join(leaders)}", REPLICATED
     gaps = (sign * (by_name[leaders[-1]] - by_name.get(name, -sign * inf)) for name in claimed)

@@ -1,0 +1,278 @@
+"""Stability, stroke features and the summary."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from helpers import SECTIONS
+from markupsafe import Markup
+from numpy.testing import assert_allclose
+from scipy import ndimage, stats
+from sklearn.decomposition import PCA
+
+from audit import plain
+from audit.plain import CLASSES, SEED, Answers, K, logistic, span
+from audit.reading import Section, assert_says, quoted
+from digitlab import Deskew, StrokeFeatures, load_images
+
+NAMES = np.array(CLASSES)
+
+
+def test_stability(audited):
+    section, seeds = Section(audited, "stability"), [SEED, SEED + 1, SEED + 2]
+    seen, unseen, by_pair, kept = [], [], [], np.zeros((3, 4, 49), bool)
+    for i, seed in enumerate(seeds):
+        X, y, train, test = plain.halves(seed)
+        for j, c in enumerate(CLASSES):
+            path = plain.elimination(X[train], y[train] == c)
+            kept[i, j, plain.stop(path)[0]] = True
+            says = plain.fitted(path[0][1], X, path[0][0]) > 0
+            seen.append(np.mean((says == (y == c))[train]))
+            unseen.append(Answers(y[test] == c, says[test], y[train] == c))
+        by_pair.append({})
+        for pair in combinations(CLASSES, 2):
+            own, held_out = (rows[np.isin(y[rows], pair)] for rows in (train, test))
+            guess = logistic(X[own], y[own]).predict(X[held_out])
+            by_pair[i][pair] = Answers(y[held_out], guess, y[own])
+    accuracy = np.reshape([a.accuracy for a in unseen], (3, 4))
+    n_kept, always, share = kept.sum(axis=2), kept.all(axis=0).sum(axis=1), kept.mean(axis=0)
+    steady = always / n_kept.mean(axis=0)
+    hardest = sorted(by_pair[0], key=lambda pair: by_pair[0][pair].accuracy)[:5]
+    pairs = np.array([[split[pair].accuracy for pair in hardest] for split in by_pair])
+    times = np.bincount(pairs.argmin(axis=1), minlength=5)
+    worst = pd.Series(NAMES[accuracy.argmin(axis=1)]).value_counts()
+    agreement = np.mean([stats.spearmanr(a, b)[0] for a, b in combinations(accuracy, 2)])
+    wobble = np.mean(n_kept.std(axis=0, ddof=1) / n_kept.mean(axis=0))
+    pixels = [wobble, 3, *span(steady), always.sum() / n_kept.mean(axis=0).sum()]
+    leader = hardest[times.argmax()]
+    ranking = leader if times.max() == 3 else [np.count_nonzero(times), *leader, times.max(), 3]
+
+    section.says(
+        [
+            3,
+            SEED,
+            SEED + 2,
+            100 * np.ptp(accuracy, axis=0).max(),
+            100 * np.ptp(accuracy.mean(axis=0)),
+            agreement,
+            *(value for item in worst.items() for value in item),
+        ],
+        [0.05],
+        pixels,
+        ranking,
+        [*pixels, *ranking],
+    )
+
+    def means(answers):
+        columns = plain.accuracy_columns(answers, "Test")
+        wanted = "Test (%)", "Baseline (%)", "Balanced (%)"
+        return {key: pd.DataFrame(columns[key].reshape(3, -1)).mean() for key in wanted}
+
+    def by_class(values):
+        return dict(zip(CLASSES, np.transpose(values), strict=True))
+
+    titles = [f"{a} and {b}" for a, b in hardest]
+    section.has_tables(
+        test_accuracy={"seed": seeds} | by_class(accuracy),
+        mean_accuracy={"Class": CLASSES} | means(unseen),
+        n_kept={"seed": seeds} | by_class(n_kept),
+        share_kept={"pixel": np.arange(49)} | by_class(share.T),
+        by_class={
+            "Class": CLASSES,
+            "Fewest kept": n_kept.min(axis=0),
+            "Most kept": n_kept.max(axis=0),
+            "Kept in any split": kept.any(axis=0).sum(axis=1),
+            "Kept in every split": always,
+            "Share of a split’s pixels (%)": 100 * steady,
+        },
+        pairs={"seed": seeds} | dict(zip(titles, pairs.T, strict=True)),
+        hardest_pairs={"Pair": titles, "Splits in which it is hardest": times}
+        | means([split[pair] for split in by_pair for pair in hardest]),
+    )
+
+    def strips(values):
+        return {"points": [np.c_[values[:, j], [j] * 3] for j in range(4)], "rows": CLASSES}
+
+    section.draws(
+        [strips(accuracy)],
+        [strips(n_kept)],
+        [{"labels": [[c] for c in CLASSES], "images": share}],
+        [{"lines": [np.c_[[1, 2, 3], values] for values in pairs.T], "legend": titles}],
+    )
+    section.reports(
+        n_train=len(train),
+        n_test=len(test),
+        seeds=seeds,
+        classes=CLASSES,
+        n_kept=n_kept,
+        n_kept_in_every_split=always,
+        mean_test_accuracy=accuracy.mean(axis=1),
+        test_accuracy_by_pair=[dict(zip(titles, values, strict=True)) for values in pairs],
+        train_accuracy=np.reshape(seen, (3, 4)),
+        test_accuracy=accuracy,
+        true_negatives=np.reshape([a.counts[0, 0] for a in unseen], (3, 4)),
+        true_positives=np.reshape([a.counts[1, 1] for a in unseen], (3, 4)),
+    )
+
+
+def ridge_scores(features, y, train, ridges):
+    """For each ridge, the scores of every row: leave-one-out for the training rows."""
+    x, targets = features - features[train].mean(axis=0), 2.0 * (y[train, None] == NAMES) - 1
+    u, s, vt = np.linalg.svd(x[train], full_matrices=False)
+    for ridge in ridges:
+        scores = x @ (vt.T * (s / (s**2 + ridge)) @ (u.T @ targets)) + targets.mean(axis=0)
+        leverage = 1 / len(train) + u**2 @ (s**2 / (s**2 + ridge))
+        scores[train] = targets - (targets - scores[train]) / (1 - leverage[:, None])
+        yield scores
+
+
+def test_stroke_features(audited):
+    section, (X, y, train, test) = Section(audited, "stroke_features"), plain.halves()
+    upright = Deskew().fit_transform(load_images(audited.root / "a.npz", pixel_range="0..255").X)
+    strokes, features = StrokeFeatures().fit(upright[train]), np.empty((len(y), 1667))
+    features[train], features[test] = (strokes.transform(upright[rows]) for rows in (train, test))
+    upright, ridges = np.asarray(upright), np.logspace(3, -2, 6)
+    errors = []
+    for step in upright, features[:, :392], features:
+        scores = list(ridge_scores(step, y, train, ridges))
+        errors.append([np.mean(NAMES[s.argmax(axis=1)][train] != y[train]) for s in scores])
+    best, least = np.argmin(errors[2]), np.min(errors, axis=1)
+    scores, is_own = scores[best], y[:, None] == NAMES
+    guess, margin = (
+        NAMES[scores.argmax(axis=1)],
+        scores[is_own] - np.where(is_own, -9e9, scores).max(axis=1),
+    )
+    answers, order = Answers(y[test], guess[test], y[train]), np.argsort(margin)
+    error = plain.estimate(~answers.right)
+    helps = errors[2][-1] > least[2] + np.sqrt(least[2] * (1 - least[2]) / len(train))
+
+    section.says(
+        [392],
+        [ridges[best], least[2], *[errors[2][-1]] * int(helps)],
+        [*least, 1667],
+        [np.sum(~answers.right), len(test), *error],
+        answers.against_baseline,
+        [1000],
+        [np.sum(margin < 0), len(y)],
+        [*error, *answers.balanced],
+    )
+    steps, top = ["Pixels, deskewed", "Directions, blurred", "With their products"], order[:1000]
+    section.has_tables(
+        ridges={"ridge": ridges, "leave-one-out error": errors[2]},
+        by_step={
+            "Step": steps,
+            "Features": [49, 392, 1667],
+            "Leave-one-out error (%)": 100 * least,
+        },
+        test_confusion=answers.table(),
+        suspect_labels={
+            "row": top,
+            "label": y[top],
+            "suggested": guess[top],
+            "margin": margin[top],
+        },
+    )
+    planes, worst = features[train[0], :392].reshape(8, 49), order[np.isin(order, test)][:16]
+    section.draws(
+        [
+            {"labels": [[train[0]]], "images": upright[train[:1]]},
+            {"labels": [[]] * 8, "images": planes / planes.max()},
+        ],
+        [{"lines": [np.c_[ridges, errors[2]][::-1], plain.upright(ridges[best])]}],
+        [answers.chart()],
+        [{"labels": [["wrong", y[row], guess[row], row] for row in worst], "images": X[worst]}],
+        [{"labels": [[y[row], guess[row], row] for row in top[:24]], "images": X[top[:24]]}],
+    )
+    section.reports(
+        n_train=len(train),
+        n_test=len(test),
+        ridge=ridges[best],
+        n_features=1667,
+        leave_one_out_error=dict(zip(steps, least, strict=True)),
+        test_accuracy=answers.accuracy,
+        test_confusion=answers.counts,
+        n_disputed=np.sum(margin < 0),
+        classifiers=[answers.classifier(4 * 1668)],
+    )
+
+
+def test_the_stroke_features_themselves(mnist):
+    X, centres = np.asarray(mnist.X[:200]), 4 * np.arange(7) + 1.5
+    blur = np.exp(-0.5 * ((centres[:, None] - np.arange(28)) / 2) ** 2)
+    roots = []
+    for image in X.reshape(-1, 28, 28):
+        up, right = (
+            -ndimage.sobel(image, 0, mode="constant"),
+            ndimage.sobel(image, 1, mode="constant"),
+        )
+        angle, length = np.arctan2(up, right), np.hypot(up, right)
+        planes = []
+        for direction in np.arange(8) * np.pi / 4:
+            off = np.abs((angle - direction + np.pi) % (2 * np.pi) - np.pi)
+            planes.append(
+                blur @ (length * np.sin(np.pi / 4 - off).clip(0) * (off < np.pi / 4)) @ blur.T
+            )
+        roots.append(np.sqrt(np.ravel(planes) / np.sum(planes)))
+    pca = PCA(5, svd_solver="full").fit(roots)
+    z = pca.transform(roots) / pca.explained_variance_**0.25
+    z /= np.linalg.norm(z, axis=1, keepdims=True)
+    products = np.column_stack([z[:, a] * z[:, b] for a in range(5) for b in range(a, 5)])
+
+    ours = StrokeFeatures(5).fit_transform(X)
+    assert_allclose(ours[:, :392], roots / np.max(roots), atol=0.003)
+    inside = np.abs(products) < 0.2  # the others overflow their byte. A component's sign is free.
+    assert_allclose(
+        np.abs(255 * ours[:, 392:] - 128)[inside], 600 * np.abs(products)[inside], atol=0.6
+    )
+
+
+def test_the_summary(audited):
+    page, (_, y, train, test) = audited.page("index"), plain.halves()
+    entries = [entry for name in SECTIONS for entry in audited.results(name).get("classifiers", [])]
+    entries.sort(key=lambda entry: -entry["accuracy"])
+
+    def text(pattern):
+        return [
+            Markup(found.replace("<", " <")).striptags()
+            for found in re.findall(pattern, page, re.S)
+        ]
+
+    best, fit = entries[0], audited.results("binary_ols")
+    assert_says(
+        text('class="lead">(.*?)</p>')[0],
+        [
+            7,
+            best["accuracy"],
+            len(test),
+            *best["interval"],
+            best["balanced_accuracy"],
+            pd.Series(y[train]).mode()[0],
+            best["baseline"],
+        ],
+    )
+    assert_says(
+        quoted(text("<p>Two kinds of accuracy(.*?)</p>")[0]),
+        [K, "no", np.mean(y[test] != K), 4, fit["test_accuracy"], fit["argmax_test_accuracy"]],
+    )
+    lines = text(r'<div class="group-\d">.*?</a>(.*?</div>.*?)</div>')
+    for line, entry in zip(lines, entries, strict=True):
+        shown = (
+            entry["n_parameters"],
+            entry["accuracy"],
+            *entry["interval"],
+            entry["balanced_accuracy"],
+        )
+        assert_says(line, shown)
+    start = float(text(r'class="axis">.*?<span>(.*?)%')[0])
+    places = np.array(re.findall(r'<b style="left:([\d.]+)%', page), float)
+    assert_allclose(
+        start + places * (1 - start / 100), [100 * e["accuracy"] for e in entries], atol=0.01
+    )
+    cut = 2 * len(y) // 3
+    for name, line in zip(CLASSES, text(r'alt="Sample images[^>]*></td>(.*?)</tr>'), strict=True):
+        assert_says(
+            line, [np.sum(rows == name) for rows in (y, y[train], y[test], y[:cut], y[cut:])]
+        )
+    for name in SECTIONS:
+        assert " ".join(audited.results(name)["headline"].split()) in audited.text("index")
