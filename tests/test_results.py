@@ -74,7 +74,6 @@ def test_the_default_scorecard(default_report):
     ]
     assert all(row.splits.text in text for row in rows.values())
     assert re.findall(r"\d+", rows["9 at 94.4%, and 5 at 94.5%"].remark) == [
-        "10",
         "9",
         "5",
         "5",

@@ -193,7 +193,7 @@ def test_stroke_features(audited):
         test_accuracy=answers.accuracy,
         test_confusion=answers.counts,
         n_disputed=np.sum(margin < 0),
-        classifiers=[answers.classifier(4 * 1668)],
+        classifiers=[answers.classifier(4 + 4 * np.count_nonzero(np.ptp(features[train], axis=0)))],
     )
 
 

@@ -146,8 +146,8 @@ def _leaders_by_split(check: dict[str, Any], splits: list[Any]) -> str:
     if not (end := _end(check)):
         return ""
     leaders = Counter(_ranked(end, values)[0] for values in splits).most_common()
-    places = "; ".join(f"for {name} in {n}" for name, n in leaders)
-    return f"Of the {len(splits)} splits, it is {end} {places}." if leaders[1:] else ""
+    places = ", and ".join(f"for {name} in {n} of the splits" for name, n in leaders)
+    return f"It is {end} {places}." if leaders[1:] else ""
 
 
 def _allowed(check: dict[str, Any], unit: str) -> str:
