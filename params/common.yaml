@@ -5,6 +5,7 @@ k: 3                     # the digit that least squares tells from the rest
 dataset: mnist           # or the path of a folder of pictures, a table or a file of arrays
 split: random            # or official: the data set's own training and test images
 seed: 0                  # for the random split and the example images
+test_size: 0.5           # the share of the images that a random split holds out
 deskew: false            # true shears each image upright
 
 min_lit_images: 1        # least squares drops pixels lit in fewer training images
@@ -23,6 +24,7 @@ threshold: 127           # a block is lit if any pixel is above this, of 255
 # pixel_range: 0..255    # background..full ink
 # image_size: 28
 # skip_rows: 2           # lines above the header or the first image
-# max_rows: 10000        # use only the first images
+# max_rows: 10000        # use only so many images
 # transpose: true        # for images stored column by column
+# corrections: fixed.csv # rows or files with their right labels
 # class_names: [cat, dog]

@@ -1,5 +1,6 @@
 """A user's project folder, driven through the real command, and small data to put in it."""
 
+import io
 import json
 import re
 import struct
@@ -13,8 +14,12 @@ from pathlib import Path
 import nbformat
 import numpy as np
 from click.testing import CliRunner
+from PIL import Image
 
 from digitlab.cli import main
+from digitlab.data.loading import contents_of
+from digitlab.data.locate import locate
+from digitlab.settings import Settings
 
 N = 90  # images, in the tests of readers
 ROOT = Path(__file__).parents[1]
@@ -110,6 +115,31 @@ class Project:
 
         text = (self.reports / f"results/{section}.json").read_text()
         return json.loads(text, parse_constant=not_strict)
+
+
+def unlabelled(path, side=28, **settings):
+    """The values of a file's images, as `predict` finds them for a model of that side."""
+    return contents_of(locate(path), Settings.pick(settings), side).images
+
+
+def save(folder, names, pictures):
+    """Each is a picture of Pillow's, or an array."""
+    for name, picture in zip(names, pictures, strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).save(
+            folder / name
+        )
+    return folder
+
+
+def tiles(folder, images, labels):
+    """A folder for each class."""
+    return save(folder, [f"{label}/{i:04}.png" for i, label in enumerate(labels)], images)
+
+
+def encoded(picture, kind="png", **options):
+    picture.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
 
 
 def idx_bytes(array):

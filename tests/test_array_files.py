@@ -3,11 +3,12 @@
 import gzip
 import shutil
 import struct
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import N, idx_bytes
+from helpers import N, idx_bytes, unlabelled
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -15,13 +16,9 @@ from scipy.io import savemat
 from scipy.sparse import csc_array
 
 from digitlab import load_images
-from digitlab.arrays import Pixels
-from digitlab.data.images import Source
-from digitlab.data.loading import read_copy, write_copy
-from digitlab.data.raw import Frame
-from digitlab.data.reader import read_raw
+from digitlab.data.cache import read_copy, write_copy
 from digitlab.errors import DigitlabError
-from digitlab.settings import Settings
+from digitlab.models.pixels import Pixels
 
 
 @pytest.mark.parametrize(
@@ -89,12 +86,10 @@ def test_scale_and_polarity_are_read_rightly_or_refused(tmp_path, mnist, is_clea
 def test_the_decoded_copy_round_trips(tmp_path_factory, mnist, order, step, dtype, whole):
     values = mnist.X.stored[:20] * (1 if whole else 0.9973)
     array, folder = np.array(values, dtype, order=order), tmp_path_factory.mktemp("copy")
-    write_copy(
-        folder / "a", Source(Pixels(array[::step, ::step], 255), mnist.y[:20:2], mnist.reading)
-    )
+    write_copy(folder / "a", replace(mnist.source, pixels=Pixels(array[::step, ::step], 255)))
     copy = read_copy(folder / "a")
     assert_array_equal(copy.pixels.stored, array[::step, ::step], strict=True)
-    assert (list(copy.labels), copy.reading) == (list(mnist.y[:20:2]), mnist.reading)
+    assert (list(copy.labels), copy.reading) == (list(mnist.y), mnist.reading)
 
     np.savez(folder / "a.npz", images=array, labels=mnist.y[:20])
     for _ in "decoded", "from its copy":
@@ -128,7 +123,8 @@ def test_arrays_are_matched_by_shape(tmp_path, mnist, is_clean, form):
     np.savez(tmp_path / "a.npz", **arrays)
     savemat(tmp_path / "a.mat", arrays)
     is_clean(load_images(tmp_path / "a.npz"))
-    is_clean(load_images(tmp_path / "a.mat"))
+    is_flat = form in ("in columns", "one table")
+    is_clean(load_images(tmp_path / "a.mat", transpose=False if is_flat else None))
 
 
 def test_matlabs_sparse_and_cell_arrays(tmp_path, mnist, is_clean):
@@ -136,21 +132,27 @@ def test_matlabs_sparse_and_cell_arrays(tmp_path, mnist, is_clean):
     cells[:] = list(x.reshape(N, 28, 28))
     for images in csc_array(x.astype(float)), cells:
         savemat(tmp_path / "a.mat", {"fea": images, "gnd": y.astype(str).astype(object)})
-        is_clean(load_images(tmp_path / "a.mat"))
+        is_clean(load_images(tmp_path / "a.mat", transpose=None if images is cells else False))
 
 
-def test_flat_matlab_images_are_upright_in_either_order(tmp_path, mnist, is_clean):
-    x, path = mnist.X.stored[:N].reshape(N, 28, 28), tmp_path / "a.mat"
-    for order in "CF":
-        savemat(path, {"X": x.reshape(N, -1, order=order), "y": mnist.y[:N]})
-        is_clean(data := load_images(path))
-        assert ("column by column" in str(data)) == data.reading.turned == (order == "F")
-    assert_array_equal(load_images(path, transpose=False).X.stored, x.reshape(N, -1, order="F"))
-    savemat(path, {"all": np.column_stack([mnist.y[:N], x.reshape(N, -1, order="F")])})
-    is_clean(load_images(path))
-    savemat(path, {"X": mnist.X.stored[[5, 16, 25]]})  # upright, but wide
-    with pytest.raises(DigitlabError, match="Set transpose"):
-        read_raw(path, Settings(), Frame(side=28), labelled=False)
+@pytest.mark.parametrize("order", "CF")
+def test_flat_matlab_images_need_transpose(tmp_path, mnist, is_clean, order):
+    x, path = mnist.X.stored[:N].reshape(N, 28, 28).reshape(N, -1, order=order), tmp_path / "a.mat"
+    for arrays in {"X": x, "y": mnist.y[:N]}, {"all": np.column_stack([mnist.y[:N], x])}:
+        savemat(path, arrays)
+        with pytest.raises(DigitlabError, match=r"MATLAB usually .* set transpose to true"):
+            load_images(path)
+        is_clean(load_images(path, transpose=order == "F"))
+
+
+def test_emnists_own_matlab_file_is_turned_upright(tmp_path, mnist, is_clean):
+    x, y = mnist.X.stored[:N].reshape(N, 28, 28).reshape(N, -1, order="F"), mnist.y[:N]
+    parts = {
+        "train": {"images": x[:60], "labels": y[:60]},
+        "test": {"images": x[60:], "labels": y[60:]},
+    }
+    savemat(tmp_path / "emnist-digits.mat", {"dataset": parts})
+    is_clean(load_images(tmp_path / "emnist-digits.mat"))
 
 
 def test_an_array_for_each_class(tmp_path, mnist):
@@ -158,7 +160,9 @@ def test_an_array_for_each_class(tmp_path, mnist):
     arrays = {f"{n}{c}": p.X.stored[p.y == c] for c in range(10) for n, p in parts.items()}
     savemat(tmp_path / "a.mat", arrays)
     for got, part in zip(
-        load_images(tmp_path / "a.mat").official_split(), parts.values(), strict=True
+        load_images(tmp_path / "a.mat", transpose=False).split("official"),
+        parts.values(),
+        strict=True,
     ):
         assert_array_equal(got.X, part.X[np.argsort(part.y, kind="stable")])
         assert_array_equal(got.y, np.sort(part.y))
@@ -168,8 +172,7 @@ def test_a_square_number_of_images_in_columns_is_shown_by_the_labels_or_the_mode
     np.save(path := tmp_path / "x.npy", mnist.X.stored[:100].T)
     pd.Series(mnist.y[:100], name="digit").to_csv(tmp_path / "y.csv", index=False)
     assert_array_equal(load_images(path, labels=tmp_path / "y.csv").X, mnist.X[:100])
-    raw = read_raw(path, Settings(), Frame(side=28), labelled=False)
-    assert_array_equal(raw.values, mnist.X.stored[:100])
+    assert_array_equal(unlabelled(path), mnist.X.stored[:100])
 
 
 def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):
@@ -178,16 +181,30 @@ def test_idx_files_are_known_by_their_content(tmp_path, mnist, is_clean):
     )
     (tmp_path / "README").write_text("Digits")
     wide = np.column_stack([mnist.y[:N], np.full((N, 7), 999)]).astype(">i4")  # as QMNIST has them
-    for labels in (
-        idx_bytes(mnist.y[:N]),
-        b"\0\0\x0c\x02" + struct.pack(">2I", N, 8) + wide.tobytes(),
-    ):
-        (tmp_path / "answers").write_bytes(labels)
-        is_clean(load_images(tmp_path))
+    (tmp_path / "answers").write_bytes(idx_bytes(mnist.y[:N]))
+    is_clean(load_images(tmp_path))
+    (tmp_path / "answers").write_bytes(b"\0\0\x0c\x02" + struct.pack(">2I", N, 8) + wide.tobytes())
+    with pytest.raises(DigitlabError, match="no labels"):  # eight columns alone are no evidence
+        load_images(tmp_path)
+    (tmp_path / "answers").rename(tmp_path / "qmnist-train-labels-idx2-int")
+    (tmp_path / "X_mine").rename(tmp_path / "qmnist-train-images-idx3-ubyte.gz")
+    is_clean(load_images(tmp_path))
 
 
 def test_one_image_alone_can_be_labelled(tmp_path, mnist):
     for shape in (28, 28), (784,), (1, 784):
         np.save(tmp_path / "a.npy", mnist.X.stored[0].reshape(shape))
-        raw = read_raw(tmp_path / "a.npy", Settings(), Frame(), labelled=False)
-        assert_array_equal(raw.values, mnist.X.stored[:1])
+        assert_array_equal(unlabelled(tmp_path / "a.npy"), mnist.X.stored[:1])
+
+
+@pytest.mark.parametrize("name", ["pixels.npy", "labels.npy", "first_copy.npy", "about.json"])
+def test_a_damaged_copy_is_not_trusted(tmp_path, mnist, name):
+    expected = load_images(max_rows=3000, cache=tmp_path)
+    [path] = tmp_path.glob(f"*/{name}")
+    content = bytearray(path.read_bytes())
+    content[-2000:] = bytes(2000)
+    path.write_bytes(content if name != "about.json" else path.read_bytes().replace(b"255", b"155"))
+    data = load_images(max_rows=3000, cache=tmp_path)
+    assert_array_equal(data.X, mnist.X[:3000])
+    assert_array_equal(data.y, mnist.y[:3000])
+    assert_array_equal(data.split()[1].rows, expected.split()[1].rows)

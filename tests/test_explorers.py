@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from digitlab import load_model
-from digitlab.arrays import Pixels
-from digitlab.transforms import deskew
+from digitlab.models.pixels import Pixels
+from digitlab.models.transforms import deskew
 
 TURN = np.linspace(0, 2 * np.pi, 24)
 STROKES = {

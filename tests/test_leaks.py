@@ -30,7 +30,7 @@ def test_other_test_rows_change_no_fitted_model(project):
         project.ran(*(name for name in SECTIONS if name != "stability"))
         models = {path.stem: dict(np.load(path)) for path in project.reports.glob("models/*")}
         for model in models.values():
-            del model["trained_look"], model["box"]
+            del model["trained_look"], model["box"]  # which describe the file, and are not fitted
         choices = [project.results(name)[key] for name in CHOICES for key in CHOICES[name]]
         builds.append((models, choices, project.results("binary_ols")["test_accuracy"]))
     assert len(models) == 7

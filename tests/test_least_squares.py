@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import train_test_split
 
 from digitlab import BackwardElimination, LeastSquaresClassifier, load_images
-from digitlab.arrays import Pixels
 from digitlab.errors import DigitlabError
 from digitlab.models import diagnostics
+from digitlab.models.pixels import Pixels
 from digitlab.models.products import cross_products, signs
 
 seeds = st.integers(0, 2**32 - 1)

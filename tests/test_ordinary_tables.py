@@ -231,7 +231,7 @@ def test_fits_that_overlap_leave_blas_its_threads():
     script = """
 import threading, numpy as np
 from threadpoolctl import threadpool_info
-from digitlab.arrays import Pixels, threads
+from digitlab.models.pixels import Pixels, threads
 
 x, (first_in, second_in) = Pixels(np.ones((999, 99))), (threading.Event() for _ in range(2))
 def first():

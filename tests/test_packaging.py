@@ -1,5 +1,6 @@
 """The checkout's own files, and the package away from the checkout."""
 
+import ast
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import site
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 from statistics import median
 
@@ -75,32 +77,49 @@ def test_make_passes_each_setting_as_one_word():
     assert shlex.split(line)[3:] == expected
 
 
+PACKAGE = ROOT / "src/digitlab"
+MODULES = {
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 # Which parts of the package each may import. The plain modules at the top serve them all.
-PARTS = "data", "models", "plots", "page", "runner", "site", "saved", "report", "predict", "cli"
 MAY_IMPORT = {
-    "data": [],
     "models": [],
+    "handwriting": ["models"],
+    "data": ["handwriting", "models"],
     "plots": ["models"],
-    "page": ["data", "models", "plots", "saved", "runner"],
-    "runner": ["data"],
+    "predict": ["data", "models", "runner"],
+    "page": ["data", "models", "plots", "predict", "runner"],
+    "runner": ["data", "site"],
     "site": ["runner"],
 }
 STATISTICS = {"pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn"}
 
 
+def imports_of(module):
+    """Within functions too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (name.name for name in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{name.name}" for name in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    TopologicalSorter({module: set(imports_of(module)) for module in MODULES}).prepare()
+
+
 @pytest.mark.parametrize("part", MAY_IMPORT)
 def test_imports_run_one_way(part):
-    paths = (ROOT / "src/digitlab" / part).rglob("*.py")
-    lines = re.findall(
-        r"^ *(?:from|import) (.*)", "".join(p.read_text("utf-8") for p in paths), re.M
-    )
-    words = [re.findall(r"\w+", line) for line in lines]
-    ours = {w[2] if w[1] == "import" else w[1] for w in words if w[0] == "digitlab"}
-    assert ours & set(PARTS) <= {part, *MAY_IMPORT[part]}
-    if part == "models":
+    own = [module for module in MODULES if module.startswith(f"digitlab.{part}")]
+    imported = [name.split(".") for module in own for name in imports_of(module)]
+    ours = {words[1] for words in imported if words[0] == "digitlab" and words[1:]}
+    assert ours & MAY_IMPORT.keys() <= {part, *MAY_IMPORT[part]}
+    if part in ("models", "handwriting"):
         assert "settings" not in ours
     if part in ("runner", "site"):
-        assert STATISTICS.isdisjoint(w[0] for w in words)
+        assert STATISTICS.isdisjoint(words[0] for words in imported)
 
 
 @pytest.mark.parametrize("section", SECTIONS)
@@ -116,9 +135,12 @@ def test_notebooks_are_short_ordinary_code_with_no_outputs(section):
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("digitlab.cli, digitlab.report", {"numpy", "papermill"}),
+        ("digitlab.cli, digitlab.runner.build", {"numpy", "papermill"}),
         ("digitlab.runner.sections, digitlab.runner.data, digitlab.site.article", STATISTICS),
-        ("digitlab.predict, digitlab.models.binomial, digitlab.models.diagnostics", {"matplotlib"}),
+        (
+            "digitlab.predict.command, digitlab.models.binomial, digitlab.models.diagnostics",
+            {"matplotlib"},
+        ),
     ],
 )
 def test_layers_import_only_what_they_need(modules, unwanted):

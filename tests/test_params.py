@@ -26,7 +26,7 @@ def chosen(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "text",
     [
-        "k: 08\nalpha: 1e-3",
+        "k: 8\nalpha: 1e-3",
         "\ufeff---\r\nk: '8'  # eight\r\nalpha: .001\r\n",
         "k: 8.0\nalpha: 1E-3\n".encode("utf-16"),
     ],

@@ -1,6 +1,5 @@
 """Picture files, for building and for `predict`."""
 
-import io
 import re
 import struct
 import zlib
@@ -9,13 +8,14 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import encoded, save
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageDraw
 
 from digitlab import LogisticClassifier, load_images, load_model
-from digitlab.data.raw import Frame
-from digitlab.data.readers.pictures import read_pictures
+from digitlab.data.decode.pictures import Pictures
 from digitlab.errors import DigitlabError
+from digitlab.handwriting.preparation import prepare
 
 
 def photograph(image, rng):
@@ -30,21 +30,14 @@ def photograph(image, rng):
     return Image.fromarray((grey[..., None] * [1, 0.95, 0.8]).clip(0, 255).astype(np.uint8))
 
 
-def save(folder, names, pictures):
-    for name, picture in zip(names, pictures, strict=True):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        picture.save(folder / name)
-    return folder
-
-
 @pytest.fixture
 def squares(mnist):
     return mnist.X.stored[:2000].reshape(-1, 28, 28)
 
 
-def encoded(picture, kind="png", **options):
-    picture.save(file := io.BytesIO(), kind, **options)
-    return file.getvalue()
+def prepared(*files):
+    pictures = Pictures(list(files), [""] * len(files))
+    return np.array(pictures.each(lambda grey: prepare(grey, 28, 20).ravel()), int)
 
 
 def test_small_pictures_are_taken_as_they_are_from_folders_lists_and_parquet(
@@ -91,7 +84,7 @@ def test_a_layout_or_a_polarity_that_is_mixed_is_never_taken_as_it_is(tmp_path, 
     ]
     names = [f"{i % 2}/{i}.png" for i in range(80)]
     mixed = load_images(save(tmp_path / "mixed", names, pictures))
-    assert mixed.reading.prepare
+    assert mixed.reading.recipe.prepare
     assert mixed.X.mean(axis=1).max() < 0.3
     wrapped = (f"{'train' if i < 60 else 'test'}_imgs/all/{name}" for i, name in enumerate(names))
     assert load_images(save(tmp_path / "wrapped", wrapped, pictures)).classes == [0, 1]
@@ -138,7 +131,7 @@ def test_every_encoding_of_one_picture_gives_one_image(tmp_path, squares):
             quality=95,
         ),
     ]
-    first, *others = read_pictures(tmp_path, forms, [""] * len(forms), Frame()).values.astype(int)
+    first, *others = prepared(*forms)
     assert np.corrcoef(first, squares[0].ravel())[0, 1] > 0.9
     for other in others:
         assert_allclose(other, first, atol=25)
@@ -149,18 +142,13 @@ def test_a_phones_photograph_of_a_thin_line_is_read_and_a_vast_picture_is_not_de
 ):
     photo = Image.linear_gradient("L").resize((4000, 3000)).point(lambda shade: 150 + shade // 3)
     ImageDraw.Draw(photo).line([(1500, 900), (2300, 900), (1800, 2100)], 40, 25)
-    x = read_pictures(tmp_path, [encoded(photo, "jpeg")], [""], Frame()).values / 255
+    x = prepared(encoded(photo, "jpeg")) / 255
     assert load_model(default_report.reports / "models/strokes.npz").predict(x) == [7]
 
     head = b"IHDR" + struct.pack(">2I5B", 9000, 9000, 8, 0, 0, 0, 0)
     small = encoded(Image.new("L", (1, 1)))
     with pytest.raises(DigitlabError, match="past the limit of 64,000,000"):
-        read_pictures(
-            tmp_path,
-            [small[:12] + head + struct.pack(">I", zlib.crc32(head)) + small[33:]],
-            [""],
-            Frame(),
-        )
+        prepared(small[:12] + head + struct.pack(">I", zlib.crc32(head)) + small[33:])
 
 
 def test_photographs_are_classified_nearly_as_well_as_the_digits_in_them(

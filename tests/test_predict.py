@@ -6,7 +6,7 @@ from helpers import idx_bytes
 
 from digitlab import load_model
 from digitlab.errors import DigitlabError
-from digitlab.predict import predict
+from digitlab.predict.command import predict
 
 
 @pytest.mark.parametrize(
@@ -134,3 +134,15 @@ def test_a_later_format_and_a_damaged_model_are_refused(default_report, tmp_path
         np.savez(tmp_path / "a.npz", **arrays | change)
         with pytest.raises(DigitlabError, match=cause):
             load_model(tmp_path / "a.npz")
+
+
+def test_changed_labels_are_noticed_wherever_their_file_is(small_project, tmp_path_factory):
+    project, frame = small_project, pd.read_csv(small_project.root / "small.csv")
+    labels, path = frame.pop("target"), tmp_path_factory.mktemp("elsewhere") / "labels.csv"
+    frame.to_csv(project.root / "x.csv", index=False)
+    labels.to_csv(path, index=False)
+    project.configure(dataset="x.csv", labels=str(path))
+    project.ran("multiclass_logistic")
+    project.succeed("predict", "x.csv")
+    labels[::-1].to_csv(path, index=False)
+    assert "those data have changed since" in project.refuse("predict", "x.csv")

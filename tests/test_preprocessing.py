@@ -6,9 +6,9 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from digitlab.arrays import Pixels
-from digitlab.data.sources import MNIST
-from digitlab.transforms import deskew, pool
+from digitlab.data.locate import MNIST
+from digitlab.models.pixels import Pixels
+from digitlab.models.transforms import deskew, pool
 
 
 def test_the_bundled_files_have_the_published_checksums(mnist):

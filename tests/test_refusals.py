@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from digitlab import load_images
-from digitlab.data.readers import text
-from digitlab.data.readers.idx import read_idx
+from digitlab.data.decode import text
+from digitlab.data.decode.idx import read_idx
 from digitlab.errors import DigitlabError
 
 HEADER = "label,p0,p1,p2,p3\n"
@@ -59,14 +59,14 @@ FILES = {
     "gap.csv": (HEADER + "\n1,0,,0,0\n" + ROWS, "line 3, column 3 (p1): the cell is empty"),
     "gap-at-end.csv": (HEADER + ROWS + "1,0,0,0,\n", "line 82, column 5 (p3): the cell is empty"),
     "word.csv": (HEADER + ROWS + "1,0,ink,0,0\n", "line 82, column 3 (p1): 'ink' is not a number"),
-    "word-first.csv": ("one,0,0,0,0\n" + ROWS, "line 1: the label 'one' is not a number"),
+    "word-first.csv": ("one,0,0,0,0\n" + ROWS, "line 1: the label 'one' is not a whole number"),
     "nan.csv": (HEADER + ROWS + "1,nan,0,0,0\n", "'nan' is not a number"),
     "unlabelled-row.csv": (
         HEADER + ROWS + ",0,255,0,0\n",
         "line 82: the label '' stands for a missing",
     ),
     "quote.csv": (HEADER + ROWS + '1,0,"0,0,0\n' + ROWS, "line 82"),
-    "fraction.csv": (HEADER + ROWS + "1.5,0,0,0,0\n", "line 82: the label 1.5"),
+    "fraction.csv": (HEADER + ROWS + "1.5,0,0,0,0\n", "line 82: the label '1.5'"),
     "bright.csv": (HEADER + ROWS + "1,0,256,0,0\n", "line 82, pixel 1: 256 is outside"),
     "faint.csv": (HEADER + "0,0,40,0,0\n1,0,0,9,0\n", "Set pixel_range"),
     "stray.csv": (HEADER + "0,0,1,0,0\n1,0,0,1,0\n1,0,9,0,0\n", "line 4, pixel 1: 9 is outside"),
@@ -96,11 +96,16 @@ FILES = {
     "prose.csv": ("Not found\n", "not a table"),
     "utf16.csv": ((HEADER + ROWS).encode("utf-16"), "not UTF-8"),
     "cut.csv.gz": (gzip.compress((HEADER + ROWS).encode())[:-9], "cut short"),
-    "page.csv.gz": ("<!DOCTYPE html><title>404</title>", "HTML page"),
+    "page.csv.gz": ("<!DOCTYPE html><title>404</title>", "web page"),
     "two.zip": (zipped({"train.csv": "", "test.csv": ""}), "2 files"),
     "book.xlsx": (zipped({"[Content_Types].xml": ""}), "Save it as CSV"),
     "cut.npz": (npz(images=IMAGES, labels=LABELS)[:-40], "cut short"),
-    "page.npz": ("<html>", "HTML page"),
+    "page.npz": ("<html>", "web page"),
+    "page.png": ("\ufeff\n<head><title>Sign in</title>", "web page"),
+    "train-images-idx3-ubyte.gz": ('<?xml version="1.0"?><Error>', "web page"),
+    "page.mat": ("<!-- " + "licence " * 99 + "--><html>", "web page"),
+    "scan.pdf": (b"%PDF-1.7\n%\xe2\xe3\0", "a PDF"),
+    "scan.jpg": (b"%PDF-1.4\n1 0 obj", "a PDF"),
     "twice.npz": (npz(a=IMAGES, b=IMAGES // 2, y=LABELS), "a and b could each be the images"),
     "either.npz": (npz(X=IMAGES, a=LABELS, b=1 - LABELS), "could be a or b"),
     "a.h5": (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
@@ -111,7 +116,7 @@ FILES = {
     "a.xls": (b"\xd0\xcf\x11\xe0", "workbook"),
     "lfs.npz": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
     "cut.parquet": (b"PAR1" + bytes(9), "cannot be read"),
-    "cut.png": (b"\x89PNG" + bytes(9), "damaged"),
+    "one.png": (b"\x89PNG" + bytes(9), "Give a folder"),
     "unlabelled.npz": (npz(images=IMAGES), "no labels"),
     "counts.npz": (
         npz(images=IMAGES, labels=LABELS[1:]),

@@ -8,15 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow
 import pytest
-from helpers import FASHION, N
+from helpers import FASHION, N, unlabelled
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
 from digitlab import load_images
-from digitlab.data.raw import Frame
-from digitlab.data.reader import read_raw
 from digitlab.errors import DigitlabError
-from digitlab.settings import Settings
 
 
 def text(frame, **options):
@@ -156,7 +153,7 @@ def test_usps_keeps_its_shades_and_classes_need_not_start_at_zero(tmp_path):
     np.savetxt(tmp_path / "zip.train", np.column_stack([y, x]), "%.4f", newline=" \n")
     data = load_images(tmp_path / "zip.train")
     assert_allclose(data.X.scaled(), (x + 1) / 2, atol=1e-7)
-    assert (data.classes, data.X.side, data.reading.pixel_range) == ([-1, 4, 9], 16, "-1..1")
+    assert (data.classes, data.X.side, data.reading.recipe.pixel_range) == ([-1, 4, 9], 16, (-1, 1))
 
 
 def test_settings_override_each_decision(tmp_path, frame, is_clean):
@@ -252,12 +249,11 @@ def test_a_list_that_is_no_small_square_is_refused(tmp_path, shape):
 def test_one_row_with_a_box_can_be_labelled(tmp_path, mnist):
     row = {"image": list(mnist.X.stored[:1]), "box": [[0, 0, 28, 28]]}
     pd.DataFrame(row).to_parquet(path := tmp_path / "a.parquet")
-    raw = read_raw(path, Settings(), Frame(), labelled=False)
-    assert_array_equal(raw.values, mnist.X.stored[:1])
+    assert_array_equal(unlabelled(path), mnist.X.stored[:1])
 
 
 def test_labels_stay_text_if_any_batch_of_rows_has_a_word(tmp_path, frame, monkeypatch):
-    monkeypatch.setattr("digitlab.data.readers.text.BATCH_CELLS", 785 * 40)
+    monkeypatch.setattr("digitlab.data.decode.text.BATCH_CELLS", 785 * 40)
     labels = [f"003{label}" for label in frame.label[:80]] + ["004A"] * 10
     frame.assign(label=labels).to_csv(tmp_path / "a.csv", index=False)
     assert list(load_images(tmp_path / "a.csv").y) == labels

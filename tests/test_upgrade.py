@@ -1,4 +1,4 @@
-"""What users of 0.1.0 stored. The fixture is a project that it built, with its predictions."""
+"""What users stored. Each fixture is a project that a release built, with its predictions."""
 
 import shutil
 import tarfile
@@ -6,17 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from digitlab import load_images, load_model
 
 MODELS = "least_squares", "multinomial", "pairwise", "pooled_gaussian", "pooled_binomial", "network"
 
 
-@pytest.fixture
-def old(project):
-    with tarfile.open(Path(__file__).parent / "fixtures/project-0.1.0.tar.xz") as archive:
+def unpacked(project, version):
+    with tarfile.open(Path(__file__).parent / f"fixtures/project-{version}.tar.xz") as archive:
         archive.extractall(project.root, filter="data")
     return project
+
+
+@pytest.fixture
+def old(project):
+    return unpacked(project, "0.1.0")
 
 
 def test_its_models_load_as_pipelines_and_predict_as_they_did(old):
@@ -26,12 +31,12 @@ def test_its_models_load_as_pipelines_and_predict_as_they_did(old):
         assert list(load_model(old.reports / f"models/{name}.npz").predict(X)) == list(expected)
 
     before = (old.root / "pairwise.csv").read_bytes()
-    old.succeed("predict", "small.csv", "--model", "pairwise", "--out", "pairwise.csv")
+    old.succeed("predict", "small.csv", "--model", "pairwise", "--out", "again.csv")
     shutil.move(old.reports / "models/pairwise.npz", old.root / "lone.npz")
     shutil.rmtree(old.reports)
     old.succeed("predict", "small.csv", "--model", "lone.npz")
     assert (
-        (old.root / "pairwise.csv").read_bytes()
+        (old.root / "again.csv").read_bytes()
         == (old.root / "submission.csv").read_bytes()
         == before
     )
@@ -52,7 +57,20 @@ def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(o
     assert pooled[pooled.index("How much of an image") :][:2000] in old.text("pooled_glm")
 
 
-def test_its_notebooks_get_the_upgrade_step(old):
-    (old.root / "old_notebooks").rename(old.root / "notebooks")
-    shutil.rmtree(old.root / "params")
-    assert "`digitlab init .`" in old.refuse("build")
+def test_a_project_of_0_2_0_predicts_as_it_did_and_its_notebooks_still_build(project):
+    unpacked(project, "0.2.0")
+    X = load_images(project.root / "small.csv").X
+    for name, options in ("strokes", ["--probabilities"]), ("least_squares", []):
+        expected = pd.read_csv(project.root / f"{name}.csv")
+        project.succeed("predict", "small.csv", "--model", name, *options)
+        assert_allclose(pd.read_csv(project.root / "submission.csv"), expected, atol=1e-3)
+        assert list(load_model(project.reports / f"models/{name}.npz").predict(X)) == list(
+            expected.Label
+        )
+
+    before = project.results("binary_ols")
+    assert project.ran("binary_ols") == ["binary_ols"]
+    assert project.results("binary_ols")["test_confusion"] == before["test_confusion"]
+    assert "Out of date. " in project.text("stroke_features")
+    assert project.ran() == ["stroke_features"]
+    assert not list(project.reports.rglob("*.edited-*"))

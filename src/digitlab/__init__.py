@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from digitlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from digitlab.data.loading import load_images
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from digitlab.models.selection import BackwardElimination
     from digitlab.models.strokes import StrokeFeatures
     from digitlab.models.transformers import BlockPool, Deskew
-    from digitlab.saved import load_model
+    from digitlab.predict.saved import load_model
 
 # Each name is imported on first use, so that the command starts without scikit-learn.
 HOMES = {
@@ -24,7 +24,7 @@ HOMES = {
     "PairwiseClassifier": "models.logistic",
     "StrokeFeatures": "models.strokes",
     "load_images": "data.loading",
-    "load_model": "saved",
+    "load_model": "predict.saved",
 }
 __all__ = [
     "BackwardElimination",

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from digitlab import __version__
 from digitlab.cores import available_cores, confine
 from digitlab.errors import DigitlabError, explained
 from digitlab.runner.signals import Stopped, stoppable
+from digitlab.version import __version__
 
 if TYPE_CHECKING:
-    from digitlab.report import Builder
+    from digitlab.runner.build import Builder
 
 PATH = click.Path(path_type=Path)
 
@@ -66,7 +66,7 @@ jobs_option = click.option(
 
 
 def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
-    from digitlab.report import Builder
+    from digitlab.runner.build import Builder
 
     # JupyterLab installs this. jsonschema would take most of a second to import it, for nothing.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
@@ -129,7 +129,7 @@ def watch(
     no_open: bool,
 ) -> None:
     """Show the report, and rebuild it whenever params, a notebook or the data are saved."""
-    from digitlab.watch import watch
+    from digitlab.runner.watch import watch
 
     with builder_for(out, jobs) as builder, suppress(Stopped, KeyboardInterrupt):
         watch(
@@ -163,7 +163,7 @@ def predict(
 
     Writes ImageId,Label with ids from 1, as Kaggle expects. For picture files it adds File.
     """
-    from digitlab.predict import predict
+    from digitlab.predict.command import predict
 
     predict(images, out, model, reports, assignments, probabilities, click.echo)
 

@@ -1,6 +1,7 @@
 """Every setting: its default, and what it may be. Descriptions complete "<key> must be ..."."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictInt,
     StringConstraints,
     ValidationError,
     field_validator,
@@ -27,7 +29,9 @@ READING = (
     "max_rows",
     "transpose",
     "class_names",
+    "corrections",
 )
+PATHS = "dataset", "labels", "corrections"
 # These mean the same in anyone's notebook. The other names are free for a user's own parameters.
 SHARED = ("dataset", "split", "seed", "deskew", "k", *READING)
 
@@ -46,6 +50,9 @@ def _split_at(separator: str) -> BeforeValidator:
 
 
 Auto = BeforeValidator(lambda value: None if value in ("auto", "null", "~", "") else value)
+# 007 may be a class's name, so only a number in its plainest form is taken for one.
+WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0*)?")
+Plain = BeforeValidator(lambda k: int(float(k)) if WHOLE.fullmatch(str(k)) else k)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\P{Cc}{1,60}$")]
 Names = Annotated[list[Name], _split_at(",")]
 Range = Annotated[tuple[float, float], _split_at("..")]
@@ -59,9 +66,12 @@ class Settings(BaseModel):
     )
     split: Literal["random", "official"] = Field(default="random", description="random or official")
     seed: int = Field(default=0, ge=0, lt=2**32, description="a whole number from 0 to 4294967295")
+    test_size: float = Field(
+        default=0.5, gt=0, lt=1, description="a share between 0 and 1, such as 0.2"
+    )
     deskew: bool = Field(default=False, description="true or false")
 
-    k: int | Name = Field(
+    k: Annotated[StrictInt | Name, Plain] = Field(
         default=3,
         union_mode="left_to_right",
         description="a class's label or name (0 to 9 for MNIST)",
@@ -115,6 +125,9 @@ class Settings(BaseModel):
     class_names: Annotated[Names | None, Auto] = Field(
         default=None,
         description="a list of different names, one for each class, of up to 60 characters",
+    )
+    corrections: Annotated[str | None, Auto] = Field(
+        default=None, description="auto, or the path of a table of rows or files with their labels"
     )
 
     @field_validator("pixel_range", "class_names")

@@ -155,6 +155,7 @@ def test_stroke_features(audited):
         answers.against_baseline,
         [1000],
         [np.sum(margin < 0), len(y)],
+        [len(y), len(train)],
         [*error, *answers.balanced],
     )
     steps, top = ["Pixels, deskewed", "Directions, blurred", "With their products"], order[:1000]

@@ -1,26 +1,45 @@
-"""Load a data set, from a decoded copy where there is one."""
+"""The whole way from a path to `Images`."""
 
-import json
-import shutil
-import tempfile
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from digitlab import __version__
-from digitlab.arrays import Pixels
 from digitlab.checksums import digest
-from digitlab.data.images import Images, Reading, Source
-from digitlab.data.reader import read_dataset
-from digitlab.data.sources import data_digest
-from digitlab.errors import DigitlabError, SettingError, unknown
+from digitlab.data.cache import cached
+from digitlab.data.contents import Contents
+from digitlab.data.corrections import corrected_labels
+from digitlab.data.decode import decode
+from digitlab.data.images import Images
+from digitlab.data.inputs import data_digest
+from digitlab.data.interpret import interpret
+from digitlab.data.locate import Located, locate, locate_dataset, path_of
+from digitlab.data.recipe import settle
+from digitlab.data.rows import labelled
+from digitlab.data.shape import shape
+from digitlab.data.source import Source
+from digitlab.errors import DigitlabError, unknown
+from digitlab.models.transforms import deskew
 from digitlab.settings import READING, Settings
+from digitlab.version import __version__
 
-DECODING = {"dataset", "deskew", *READING} - {"class_names"}  # what the arrays depend on
+
+def read_source(settings: Settings) -> Source:
+    """A build's way. `predict` takes the same, but for its rows and with a model's recipe."""
+    located = locate_dataset(settings.dataset)  # step 1
+    everything = contents_of(located, settings, settings.image_size)  # steps 2 and 3
+    contents = labelled(everything, settings.max_rows)
+    recipe = settle(contents, settings)
+    pixels = shape(contents, recipe)  # step 4
+    source = Source.of(contents, len(everything), recipe, pixels, settings)
+    return replace(source, reading=replace(source.reading, is_kaggle=_is_kaggle(source)))
+
+
+def contents_of(located: Located, settings: Settings, side: int | None) -> Contents:
+    data, labels = decode(located, settings), None
+    if settings.labels:
+        labels = decode(locate(path_of(settings.labels, "labels")), settings, has_images=False)
+    return interpret(data, labels, settings.label_column, side)
 
 
 def load_images(
@@ -36,47 +55,41 @@ def load_images(
     settings = Settings.pick(
         {k: str(v) if isinstance(v, PathLike) else v for k, v in given.items()}
     )
-    if cache is None:
-        source = read_dataset(settings)
-    else:
-        decoding = settings.model_dump(mode="json", include=DECODING)
-        copy = Path(cache, digest(__version__, decoding, data_digest(settings))[:32])
-        source = read_copy(copy) or write_copy(copy, read_dataset(settings))
+    images = Images.of(_through_cache(settings, cache), settings.class_names)
+    if settings.corrections:
+        labels = corrected_labels(images, path_of(settings.corrections, "corrections"))
+        return replace(images, labels=labels)
+    return images
 
-    classes = np.unique(source.labels).tolist()
-    names = settings.class_names or list(map(str, classes))
-    if len(names) != len(classes):
-        raise SettingError(
-            "class_names",
-            f"class_names must name each of the {len(classes)} classes of {source.reading.name}, "
-            f"in order of their labels, but has {len(names)} names.",
+
+def _through_cache(settings: Settings, cache: Path | None) -> Source:
+    """Deskewed images have a copy of their own, which is made from the plain one."""
+    plain = upright = None
+    if cache:
+        decoding = settings.model_copy(update={"class_names": None, "corrections": None})
+        values = decoding.model_dump(mode="json", include={"dataset", *READING})
+        key = digest(__version__, values, data_digest(decoding))[:32]
+        plain, upright = Path(cache, key), Path(cache, f"{key}-deskewed")
+
+    def deskewed() -> Source:
+        source = cached(plain, lambda: read_source(settings))
+        return replace(
+            source, pixels=deskew(source.pixels), reading=replace(source.reading, deskewed=True)
         )
-    return Images(source, np.arange(len(source.labels)), dict(zip(classes, names, strict=True)))
+
+    return (
+        cached(upright, deskewed)
+        if settings.deskew
+        else cached(plain, lambda: read_source(settings))
+    )
 
 
-def write_copy(copy: Path, source: Source) -> Source:
-    """Write it aside and rename it, so that a copy is whole or absent. It only saves time."""
-    with suppress(OSError):
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=copy.parent) as aside:
-            (partial := Path(aside, "copy")).mkdir()
-            np.save(partial / "pixels.npy", source.pixels.stored)
-            np.save(partial / "labels.npy", source.labels)
-            if source.files is not None:
-                np.save(partial / "files.npy", source.files)
-            about = {"scale": source.pixels.scale, "reading": asdict(source.reading)}
-            (partial / "about.json").write_text(json.dumps(about), "utf-8")
-            shutil.rmtree(copy, ignore_errors=True)
-            partial.rename(copy)
-    return source
+def _is_kaggle(source: Source) -> bool:
+    """Are these 42,000 distinct MNIST images with their own labels, as its train.csv has?"""
 
+    def pairs(of: Source) -> set[tuple[bytes, object]]:
+        return set(zip(map(bytes, of.pixels.stored), of.labels.tolist(), strict=True))
 
-def read_copy(copy: Path) -> Source | None:
-    with suppress(OSError, ValueError, EOFError, TypeError):
-        about = json.loads((copy / "about.json").read_bytes())
-        stored = np.asarray(np.load(copy / "pixels.npy", mmap_mode="r"))
-        labels, reading = np.load(copy / "labels.npy"), Reading(**about["reading"])
-        copy.touch()  # the least recently used copies are the first to be deleted
-        files = np.load(copy / "files.npy") if (copy / "files.npy").exists() else None
-        return Source(Pixels(stored, about["scale"]), labels, reading, files)
-    return None
+    if source.pixels.shape != (42000, 784):
+        return False
+    return len(ours := pairs(source)) == 42000 and ours <= pairs(read_source(Settings()))

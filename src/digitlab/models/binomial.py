@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from digitlab.arrays import Array, Pixels, threads
 from digitlab.errors import FitError
 from digitlab.models.least_squares import LeastSquaresClassifier
 from digitlab.models.linear import LinearClassifier, as_linear, positions_of
+from digitlab.models.pixels import Array, Pixels, threads
 from digitlab.models.products import signs
 
 

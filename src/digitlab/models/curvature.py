@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import cho_solve, get_blas_funcs
 
-from digitlab.arrays import Array
 from digitlab.models.design import Design
 from digitlab.models.normal_equations import cholesky
+from digitlab.models.pixels import Array
 
 Rng = np.random.Generator
 Preconditioner = Callable[[Array], Array]

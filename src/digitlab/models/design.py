@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from digitlab.arrays import Array, Map, Pixels, row_blocks
 from digitlab.errors import FitError
+from digitlab.models.pixels import Array, Map, Pixels, row_blocks
 
 T = TypeVar("T")
 

@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.special import chdtrc, ndtri
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
-from digitlab.arrays import Array, map_blocks
 from digitlab.errors import FitError
 from digitlab.models.least_squares import LeastSquaresClassifier
 from digitlab.models.linear import checked
 from digitlab.models.normal_equations import LeastSquares, two_sided_p
+from digitlab.models.pixels import Array, map_blocks
 from digitlab.models.products import signs
 
 LEVERAGE_ONE = 1 - 1e-8

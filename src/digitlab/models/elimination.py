@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.models.normal_equations import (
     MAX_INFLATION,
     LeastSquares,
     times_lower,
     two_sided_p,
 )
+from digitlab.models.pixels import Array, Pixels, map_blocks
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import stdtrit
 from sklearn.utils.validation import check_is_fitted
 
-from digitlab.arrays import Array, Pixels, threads
 from digitlab.errors import FitError
 from digitlab.models.leave_one_out import leave_one_out
 from digitlab.models.linear import LinearClassifier, check_number
 from digitlab.models.normal_equations import LeastSquares, least_squares, two_sided_p
+from digitlab.models.pixels import Array, Pixels, threads
 from digitlab.models.products import CrossProducts, cross_products, signs
 
 

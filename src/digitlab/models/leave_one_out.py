@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from digitlab.arrays import Array, map_blocks, row_blocks
 from digitlab.models.normal_equations import least_squares
+from digitlab.models.pixels import Array, map_blocks, row_blocks
 from digitlab.models.products import CrossProducts, cross_products
 
 

@@ -18,8 +18,8 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.errors import FitError
+from digitlab.models.pixels import Array, Pixels, map_blocks
 
 Finish = Callable[[Array], Array]
 

@@ -9,7 +9,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_consistent_length
 
-from digitlab.arrays import Array, Pixels, threads
 from digitlab.models.linear import (
     LinearClassifier,
     check_number,
@@ -18,6 +17,7 @@ from digitlab.models.linear import (
     positions_of,
 )
 from digitlab.models.newton import solve
+from digitlab.models.pixels import Array, Pixels, threads
 
 
 class LogisticClassifier(LinearClassifier):

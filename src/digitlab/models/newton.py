@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from digitlab.arrays import Array, Map, Pixels
 from digitlab.errors import ConvergenceError
 from digitlab.models.curvature import Hessian, Point, Preconditioner, Subspace, preconditioner
 from digitlab.models.design import Design
+from digitlab.models.pixels import Array, Map, Pixels
 
 Fit = tuple[Array, Array]  # weights and intercepts
 

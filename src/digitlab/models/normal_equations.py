@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs, lapack
 from scipy.special import stdtr
 
-from digitlab.arrays import Array, Pixels, map_blocks, row_blocks
 from digitlab.errors import FitError
+from digitlab.models.pixels import Array, Pixels, map_blocks, row_blocks
 from digitlab.models.products import CrossProducts, weighted
 
 EPSILON = np.finfo(float).eps

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitlab.arrays import Array, Pixels, map_blocks
 from digitlab.errors import FitError
+from digitlab.models.pixels import Array, Pixels, map_blocks
 
 
 @dataclass(frozen=True)

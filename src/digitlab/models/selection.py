@@ -14,11 +14,11 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from digitlab.arrays import Array, Pixels, threads
 from digitlab.models.elimination import eliminate
 from digitlab.models.least_squares import LeastSquaresClassifier, coefficient_table, lit_enough
 from digitlab.models.linear import check_number, checked, linear_scores
 from digitlab.models.normal_equations import least_squares
+from digitlab.models.pixels import Array, Pixels, threads
 from digitlab.models.products import cross_products
 
 

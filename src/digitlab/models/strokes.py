@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from digitlab.arrays import CACHED_ROWS, Array, Pixels, map_blocks
 from digitlab.models.linear import check_number
+from digitlab.models.pixels import CACHED_ROWS, Array, Pixels, map_blocks
 from digitlab.models.transformers import ImageTransformer
 
 GRID, N_DIRECTIONS = 7, 8

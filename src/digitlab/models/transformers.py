@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from digitlab import transforms
-from digitlab.arrays import Array, Pixels
 from digitlab.errors import FitError
+from digitlab.models import transforms
 from digitlab.models.linear import check_number, checked
+from digitlab.models.pixels import Array, Pixels
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from digitlab.arrays import Array
 from digitlab.data.images import Images
+from digitlab.models.pixels import Array
 from digitlab.page import pictures
 from digitlab.page.panel import Panel
 from digitlab.plots.theme import INK, RED, robust_limit

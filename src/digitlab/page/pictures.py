@@ -7,7 +7,7 @@ from math import isqrt
 import numpy as np
 from PIL import Image
 
-from digitlab.arrays import Array
+from digitlab.models.pixels import Array
 from digitlab.plots.theme import DENSITY, SIGNED, robust_limit
 
 

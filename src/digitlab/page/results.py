@@ -1,19 +1,19 @@
 """A section's results file, with what the index and `digitlab predict` need from it."""
 
 import html
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_jsonable_python
 from sklearn.pipeline import Pipeline
 
-from digitlab import saved
 from digitlab.checksums import checksum
 from digitlab.data.images import Images
+from digitlab.data.scale import describe
 from digitlab.models.linear import as_linear
 from digitlab.models.metrics import Accuracy, Proportion
 from digitlab.page import output, pictures, words
+from digitlab.predict import saved
 
 SAMPLES = 8  # of each class, on the index
 
@@ -31,6 +31,7 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
         train, held_out = parts
         results |= {"n_train": len(train), f"n_{held_out.role}": len(held_out)}
         results.setdefault("stratified", train.stratified)
+        results["n_copies"] = held_out.n_copies
         results["data"] = _describe(train, held_out)
     if thumbnail is not None:
         results["thumbnail"] = (
@@ -40,10 +41,14 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
 
 
 def classifier(
-    key: str, title: str, model: Any, held_out: Images, accuracy: Proportion
+    key: str, title: str, model: Any, held_out: Images, accuracy: Proportion, refitted: Any = None
 ) -> dict[str, Any]:
-    """Save a linear classifier for `predict --model key`, and describe it for the index."""
-    output.attach(f"models/{key}.npz", saved.to_bytes(model, held_out))
+    """Save a linear classifier for `predict --model key`, and describe it for the index.
+
+    The same model `refitted` on all labelled rows, if it is given, is saved in its place.
+    """
+    content = saved.to_bytes(refitted or model, held_out, refitted is not None)
+    output.attach(f"models/{key}.npz", content)
     last = model[-1] if isinstance(model, Pipeline) else model
     entry = {
         "model": key,
@@ -68,18 +73,31 @@ def classifier(
 
 
 def _describe(train: Images, held_out: Images) -> dict[str, Any]:
-    whole = Images(train.source, np.arange(len(train.source.labels)), train.names)
+    whole, reading = train.whole, train.reading
     firsts = whole.first_of_each(SAMPLES)
     # A rare class's strip is filled out with blanks, so that all are drawn at one size.
     strips = (
         firsts.X[firsts.y == label].reshape(-1, whole.side, whole.side) for label in whole.classes
     )
     filled = (np.pad(strip, ((0, SAMPLES - len(strip)), (0, 0), (0, 0))) for strip in strips)
-    return asdict(whole.reading) | {
+    return {
+        "name": reading.name,
+        "form": reading.form,
+        "label_source": reading.label_source,
+        "left_out": reading.left_out,
+        "n_official_train": reading.n_official_train,
+        "checksum": reading.checksum,
+        "corrections_checksum": whole.corrections_checksum,
+        "pixel_range": describe(reading.recipe.pixel_range),
+        "prepare": reading.recipe.prepare,
+        "transposed": reading.recipe.transpose,
+        "deskewed": reading.deskewed,
+        "originals": reading.originals,
+        "is_kaggle": reading.is_kaggle,
         "is_mnist": whole.is_mnist,
         "side": whole.side,
         "summary": str(whole),
-        "prepared": [pictures.ink(whole.X[row]) for row, _ in whole.reading.originals],
+        "prepared": [pictures.ink(whole.at(row).X[0]) for row, _ in reading.originals],
         "classes": whole.classes,
         "class_names": list(whole.names.values()),
         "class_counts": whole.class_counts,

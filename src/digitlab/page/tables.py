@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from digitlab.arrays import Array
 from digitlab.csv_text import as_text
 from digitlab.models.metrics import Accuracy, Proportion
+from digitlab.models.pixels import Array
 from digitlab.page.words import number
 
 

@@ -12,8 +12,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from digitlab.arrays import Array
 from digitlab.models.metrics import Proportion
+from digitlab.models.pixels import Array
 from digitlab.plots.theme import BLUE, GREY, INK, SIGNED, axes, percent_axes, robust_limit
 
 MAX_ANNOTATED = 20  # classes, past which a matrix has no room for its numbers

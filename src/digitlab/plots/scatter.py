@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import NullLocator
 
-from digitlab.arrays import Array
+from digitlab.models.pixels import Array
 from digitlab.plots.theme import DENSITY, INK, PLAIN, RED, axes
 
 BINS = 120

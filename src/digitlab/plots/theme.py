@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
-from digitlab.arrays import Array
+from digitlab.models.pixels import Array
 
 # From Okabe and Ito's palette.
 BLUE, RED, GREEN, INK, GREY = "#0072b2", "#d55e00", "#009e73", "#1f2429", "#9aa0a6"

@@ -30,8 +30,12 @@ def prepare(jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], Non
                 tell(f"Read {images.reading.name}: {images}")
         # Data with no class 3 still get the sections that need no k. Any other k is a slip.
         k, given = job.choice.settings.k, job.choice.given.get("k")
-        if job.section.built_in and given and (k != Settings().k or given.origin == COMMAND_LINE):
-            try:
-                loaded[key].label(k)
-            except FitError as error:
+        try:
+            label = loaded[key].label(k)
+        except FitError as error:
+            is_chosen = given and (k != Settings().k or given.origin == COMMAND_LINE)
+            if job.section.built_in and given and is_chosen:
                 raise DigitlabError(f"{given.origin}: {error}") from None
+        else:
+            if isinstance(k, str) and k.isdecimal() and "k" in job.choice.injected:
+                job.choice.injected["k"] = label  # only the data can say whether 08 is 8

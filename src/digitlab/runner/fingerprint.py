@@ -6,9 +6,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from digitlab import __version__
 from digitlab.checksums import digest, file_digest
 from digitlab.runner.project import PACKAGE
+from digitlab.version import __version__
 
 # Those that can change a result or a page.
 LIBRARIES = """numpy scipy pandas scikit-learn statsmodels matplotlib seaborn pillow pyarrow

@@ -64,7 +64,8 @@ class Folder:
             lock.acquire()
         try:
             self.read_ledger()
-            self._migrate()
+            for folder in self.state.glob("*/"):  # the report is shared, so none may be left here
+                shutil.rmtree(folder, ignore_errors=True)
             yield
         finally:
             lock.release()
@@ -130,18 +131,8 @@ class Folder:
             elif (self.root / path).is_file():
                 (self.root / path).unlink()
         self._remove_empty_folders(self.ledger.owned)
-        shutil.rmtree(self.state / "predictions", ignore_errors=True)
         # The lock file stays, for any build that is waiting on it.
         (self.state / "ledger.json").unlink(missing_ok=True)
-
-    def _migrate(self) -> None:
-        """Version 0.1.0 kept working files here, a copy of the user's data among them."""
-        for name in "data", "failed", "articles":
-            shutil.rmtree(self.state / name, ignore_errors=True)
-        for key, record in self.ledger.records.items():
-            if record.k is None and "/" in key:
-                record.k = int(key.partition("/")[0].removeprefix("digit-"))
-            record.files = {p: sha for p, sha in record.files.items() if not p.startswith(STATE)}
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -155,7 +146,7 @@ class Folder:
     def _aside_if_edited(self, path: str) -> Path | None:
         """Where to keep a file that is no longer as it was built."""
         target, ours = self.root / path, self.ledger.owned.get(path, [])
-        if path.startswith(STATE) or file_digest(target) in (None, *ours):
+        if file_digest(target) in (None, *ours):
             return None
         names = (target.with_stem(f"{target.stem}.edited-{i}") for i in count(1))
         return next(name for name in names if not name.exists())
@@ -177,6 +168,9 @@ class Folder:
             )
             if any(Path(p).is_absolute() or ".." in Path(p).parts for p in self.ledger.owned):
                 raise ValueError("a path leads out of the folder")
+            for key, record in self.ledger.records.items():
+                if record.k is None and "/" in key:  # a ledger need not have it
+                    record.k = int(key.partition("/")[0].removeprefix("digit-"))
         except ValueError:
             raise DigitlabError(
                 f"{path}: the record of earlier builds is damaged. Move {self.root} away."

@@ -13,13 +13,13 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from digitlab.runner import kernel
+from digitlab.runner import in_kernel
 from digitlab.runner.reads import Stamp
 
 # Imports take longer than most sections' work. A fork server makes them once for all kernels, but
 # Windows cannot fork, and on macOS a forked kernel can abort.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
-KERNEL_MODULES = "digitlab.runner.kernel", "ipykernel.kernelapp", "ipykernel.debugger"
+KERNEL_MODULES = "digitlab.runner.in_kernel", "ipykernel.kernelapp", "ipykernel.debugger"
 
 # One BLAS thread a kernel, so that sums come out the same for any --jobs.
 THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -33,7 +33,7 @@ ENVIRONMENT = dict.fromkeys(THREADS, "1") | {
 class Kernel:
     def __init__(self, context: Any, *arguments: Any) -> None:
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=kernel.serve, args=(theirs, *arguments))
+        self.process = context.Process(target=in_kernel.serve, args=(theirs, *arguments))
         with _inherited():
             self.process.start()
         theirs.close()
@@ -55,7 +55,7 @@ class Kernel:
 
     def stop(self) -> None:
         if self.is_alive():
-            kernel.kill(self.process.pid)
+            in_kernel.kill(self.process.pid)
             wait([self.process.sentinel])
 
 

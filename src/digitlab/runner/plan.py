@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from digitlab.checksums import digest
-from digitlab.data.sources import data_digest, files_of, public_name
+from digitlab.data.inputs import data_digest, files_of, public_name
+from digitlab.data.locate import path_of
+from digitlab.errors import SettingError
 from digitlab.runner.fingerprint import code_digest
 from digitlab.runner.params import Choice, Params, blamed
 from digitlab.runner.project import Section
 from digitlab.runner.reads import Stamp, content_digest, stamp
+from digitlab.settings import PATHS
 
 
 def _slug(k: object) -> str:
@@ -56,9 +59,15 @@ class Job:
         return digest(*inputs, code_digest())
 
     @property
+    def paths(self) -> dict[str, Path]:
+        """Its data set, and any files of labels and corrections, by their settings."""
+        given = self.choice.settings.model_dump(include=set(PATHS), exclude_none=True)
+        return {key: path_of(path, key) for key, path in given.items()}
+
+    @property
     def public_settings(self) -> dict[str, Any]:
         values = self.choice.values
-        paths = [key for key in ("dataset", "labels") if self.data_digest and values[key]]
+        paths = [key for key in PATHS if self.data_digest and values[key]]
         return values | {key: public_name(values[key]) for key in paths}
 
 
@@ -66,9 +75,9 @@ class Planner:
     """Looks at each input once, however many sections have it."""
 
     def __init__(self, sections: list[Section], params: Params, out: Path) -> None:
-        self.sections, self.params = sections, params
+        self.sections, self.params, self.out = sections, params, out
         self.content_digest = cache(lambda name: content_digest(name, out))
-        self._data: dict[tuple[str, str | None], tuple[dict[Path, Stamp], str]] = {}
+        self._data: dict[str, tuple[dict[Path, Stamp], str]] = {}
 
     def main_jobs(self) -> list[Job]:
         return [self._job(section, None) for section in self.sections]
@@ -90,15 +99,28 @@ class Planner:
         return Path(name).absolute() in self.data_files(job)
 
     def data_files(self, job: Job) -> dict[Path, Stamp]:
-        settings = job.choice.settings
-        return self._data[settings.dataset, settings.labels][0] if job.data_digest else {}
+        return self._data[_data_key(job.choice)][0] if job.data_digest else {}
 
     def _job(self, section: Section, k: int | str | None) -> Job:
         choice = self.params.choose(section, k)
         if "dataset" not in choice.injected or "dataset" in self.params.own[section.name]:
             return Job(section, choice, k, None)
-        if (dataset := (choice.settings.dataset, choice.settings.labels)) not in self._data:
+        if (dataset := _data_key(choice)) not in self._data:
             with blamed(choice.given):
+                self._refuse_corrections_in_report(choice.settings.corrections)
                 stamps = {path.absolute(): stamp(path) for path in files_of(choice.settings)}
                 self._data[dataset] = stamps, data_digest(choice.settings)
         return Job(section, choice, k, self._data[dataset][1])
+
+    def _refuse_corrections_in_report(self, path: str | None) -> None:
+        if path and path_of(path, "corrections").resolve().is_relative_to(
+            (self.out / "tables").resolve()
+        ):
+            raise SettingError(
+                "corrections",
+                f"corrections is {path}, which a build replaces. Copy it out of {self.out}.",
+            )
+
+
+def _data_key(choice: Choice) -> str:
+    return choice.settings.model_dump_json(include=set(PATHS))

@@ -1,4 +1,4 @@
-"""The fork server's first import. `kernel.serve` turns collection on again."""
+"""The fork server's first import. `in_kernel.serve` turns collection on again."""
 
 import gc
 

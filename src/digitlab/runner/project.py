@@ -22,7 +22,6 @@ LIBRARIES = "digitlab|matplotlib|numpy|pandas|scipy|seaborn|sklearn|statsmodels"
 IMPORT = re.compile(
     rf"^(?:import|from) ((?:{LIBRARIES})\b[\w.]*)(?: import (\([\w,\s]*\)|[\w, ]*))?", re.MULTILINE
 )
-FIRST_RELEASE = re.compile(r"^(from|import) digitlab\.(figures|data\.splits)\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -68,14 +67,6 @@ class Section:
         """Does it set `k` where no build can change it?"""
         tagged = any("parameters" in tags for _, _, tags, _ in self.cells)
         return not tagged and bool(re.search(r"^k *(:.*)?=(?!=)", self.code, re.MULTILINE))
-
-    def require_current(self) -> None:
-        if FIRST_RELEASE.search(self.code):
-            raise DigitlabError(
-                f"{self.path}: this notebook was written for digitlab 0.1.0. Move it out of its "
-                "folder and run `digitlab init .` for the new one. To carry your edits over, see "
-                "“Upgrading from 0.1.0” in CHANGELOG.md."
-            )
 
 
 def title_in(markdown: str) -> re.Match[str] | None:

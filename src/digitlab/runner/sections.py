@@ -16,6 +16,7 @@ from digitlab.runner.progress import Display
 from digitlab.runner.reads import named_files, stamp
 from digitlab.runner.signals import uninterrupted
 from digitlab.runner.workspace import Finished, Workspace
+from digitlab.settings import PATHS
 
 
 def run_all(
@@ -30,7 +31,7 @@ def run_all(
 
     def run(job: Job) -> Finished:
         with turns, display.following(job.key) as advance:
-            values = (v for key, v in job.choice.values.items() if key not in ("dataset", "labels"))
+            values = (v for key, v in job.choice.values.items() if key not in PATHS)
             named = named_files([job.section.code, *(v for v in values if isinstance(v, str))])
             notebook, (read, written), unfit = execute(job, kernels, workspace.failed, advance)
         read |= {name: seen for name, seen in named.items() if name not in written}

@@ -6,7 +6,7 @@ import os
 import shutil
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 
 from digitlab.checksums import digest
 from digitlab.runner.fingerprint import code_digest
+from digitlab.settings import PATHS
 
 NAME = ".digitlab-cache"
 STORE_BYTES = DATA_BYTES = 300_000_000  # past which the least recently used files go
@@ -88,3 +89,16 @@ def write_note(note: Path, text: str = "") -> None:
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_bytes(os.fsencode(text))
+
+
+def note_paths(out: Path, data_digest: str, paths: Mapping[str, Path]) -> None:
+    """Where a report's data are, for `predict`, as the report itself shows no absolute path."""
+    places = (str(paths[key].absolute()) if key in paths else "" for key in PATHS)
+    write_note(private_note(str(out.resolve()), data_digest), "\0".join(places))
+
+
+def noted_paths(out: Path, data_digest: str) -> dict[str, str]:
+    with suppress(OSError):
+        text = os.fsdecode(private_note(str(out.resolve()), data_digest).read_bytes())
+        return {key: path for key, path in zip(PATHS, text.split("\0"), strict=False) if path}
+    return {}

@@ -69,7 +69,7 @@ def _what_auto_came_to(built: Built) -> dict[str, str]:
                 "image_size": data["side"],
                 "max_rows": sum(data["class_counts"]),
                 "prepare": bool(data["prepare"]),
-                "transpose": data["turned"],
+                "transpose": data["transposed"],
             }
     return {key: setting_text(value) for key, value in found.items()}
 
@@ -93,7 +93,7 @@ def _datasets(built: Built) -> list[dict[str, Any]]:
         if data := results.get("data"):
             entry = datasets.setdefault(data["checksum"], data | {"splits": {}})
             split = {"counts": data["split_counts"], "settings": results["settings"], "titles": []}
-            split["stratified"] = results.get("stratified")
+            split |= {"stratified": results.get("stratified"), "n_copies": results["n_copies"]}
             split = entry["splits"].setdefault(str(split["counts"]), split)
             split["titles"].append(job.section.title)
     return list(datasets.values())

@@ -160,6 +160,8 @@ def _unmet(study: dict[str, Any], claim: dict[str, Any], results: dict[str, Any]
     """What these results lack, to be compared with the claim."""
     if not any(results["data"][kind] for kind in study.get("data", ["is_mnist"])):
         return "the whole of MNIST" + (", or Kaggle's train.csv" if "data" in study else "")
+    if results["data"].get("corrections_checksum"):
+        return "the labels as published, with no corrections"
     if results["stratified"]:
         return "rows that are not sorted by class"
     # A section may report what a setting of `auto` came to.

@@ -45,7 +45,7 @@
     return numbers.deskew ? deskewed(centred) : centred;
   }
 
-  // The same as `deskew` in transforms.py.
+  // The same as `deskew` in models/transforms.py.
   function deskewed(image) {
     const [down, across] = [row, column].map((of) => mean(image, of));
     const spread = mean(image, (i) => (row(i) - down) ** 2);

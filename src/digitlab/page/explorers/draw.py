@@ -12,7 +12,7 @@ def draw_pad(model: LogisticClassifier, test: Images) -> None:
     show(
         "draw",
         test,
-        box=test.reading.box,
+        box=test.reading.recipe.box,
         deskew=test.reading.deskewed,
         weights=packed(model.weights_, "<f4"),
         intercepts=model.biases_.tolist(),

@@ -5,10 +5,10 @@ from math import ceil, isqrt
 import numpy as np
 import pandas as pd
 
-from digitlab.arrays import Array
 from digitlab.data.images import Images
 from digitlab.models.logistic import PairwiseClassifier
 from digitlab.models.metrics import Proportion
+from digitlab.models.pixels import Array
 from digitlab.page.explorers.explorer import packed, show
 from digitlab.page.words import estimate, percent
 from digitlab.plots.theme import robust_limit

@@ -1,0 +1,73 @@
+"""What a file turned out to hold: step 3 makes it, and step 4 shapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from digitlab.data.decode.pictures import Pictures
+from digitlab.models.pixels import Array
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One for each image. Having none is no fault until something needs them."""
+
+    values: Array | None = None  # numbers or text
+    source: str = ""
+    known: Array | None = None  # which images have one, if not all do
+    are_names: bool = False  # as a folder's is, so that NA does not mean a missing one
+    fault: str = ""  # why there are none
+
+
+@dataclass(frozen=True)
+class Contents:
+    path: Path
+    form: str
+    images: Array | Pictures  # one to a row, with the numbers that the file has
+    labels: Labels
+    left_out: Sequence[str] = ()  # columns, arrays and files that are neither
+    kind: str = ""  # of file, which decides whether a model's `transpose` holds for it
+    chosen: Array | None = None  # the file's rows that `images` has, if it has not all
+    # These have an entry for each row of the file, chosen or not.
+    parts: Array | None = None  # names.TRAIN, VALIDATION or TEST
+    lines: Array | None = None  # where it stands in a text file
+    files: Sequence[str] | None = None  # the name of its picture file
+    keys: Array | None = None  # its id in a table
+    part_names: Sequence[str] = ("train", "test")
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    @property
+    def rows(self) -> Array:
+        """Each image's number in the file, from 0."""
+        return np.arange(len(self)) if self.chosen is None else self.chosen
+
+    def take(self, positions: Array) -> Self:
+        """Some of the images, by their positions in ascending order."""
+        if len(positions) == len(self):
+            return self
+        values, known = (
+            None if column is None else column[positions]
+            for column in (self.labels.values, self.labels.known)
+        )
+        labels = replace(self.labels, values=values, known=known)
+        return replace(
+            self, images=self.images[positions], labels=labels, chosen=self.rows[positions]
+        )
+
+    @property
+    def first_test_row(self) -> int | None:
+        """Of the data set's own division, if these images have one. Validation images train."""
+        if self.parts is None or len(set(parts := self.parts[self.rows])) < 2:
+            return None
+        return int(self.rows[parts.argmax()])
+
+    def place(self, position: int) -> str:
+        row = int(self.rows[position])
+        if self.files is not None:
+            return self.files[row]
+        return f"image {row} (counting from 0)" if self.lines is None else f"line {self.lines[row]}"

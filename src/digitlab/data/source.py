@@ -1,0 +1,91 @@
+"""A whole data set in memory, and the account of how it was read."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from digitlab.checksums import file_digest
+from digitlab.data.contents import Contents
+from digitlab.data.decode.pictures import Pictures, thumbnail
+from digitlab.data.recipe import Recipe
+from digitlab.models.pixels import Array, Pixels
+from digitlab.settings import Settings
+
+# Of the decoded pixels and labels, so it is the same for MNIST in any file format.
+MNIST_CHECKSUM = "b3fe36794a3a345d09632e9d79f122d61ca91a07e5a22f8536973655bacf2a78"
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    form: str
+    label_source: str
+    left_out: list[str]  # columns, arrays, files and images
+    n_in_file: int  # images, whether they were used or not
+    n_official_train: int | None  # the first row of the data set's own test images
+    checksum: str
+    recipe: Recipe
+    originals: list[tuple[int, str]]  # a few rows, each with its picture before it was prepared
+    layout: dict[str, str | int]  # the settings that this very file needed, with its checksum
+    deskewed: bool = False
+    is_kaggle: bool = False  # 42,000 distinct MNIST images, as the 7×7 study had
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    pixels: Pixels
+    labels: Array  # as the file has them, before any corrections
+    rows: Array  # each image's number in the file
+    first_copy: Array  # for each image, the position of the first with the same pixels
+    files: Array  # by row, the names of the picture files; or empty
+    reading: Reading
+
+    @classmethod
+    def of(
+        cls, contents: Contents, n_in_file: int, recipe: Recipe, pixels: Pixels, settings: Settings
+    ) -> Self:
+        labels = np.asarray(contents.labels.values)
+        checksum = hashlib.sha256(pixels.stored.data)
+        checksum.update(labels.astype("<i8" if labels.dtype.kind == "i" else "<U60").tobytes())
+        reading = Reading(
+            name="MNIST" if settings.dataset == "mnist" else contents.path.resolve().name,
+            form=contents.form
+            + ", column by column" * recipe.transpose
+            + ", prepared" * bool(recipe.prepare),
+            label_source=contents.labels.source,
+            left_out=list(contents.left_out),
+            n_in_file=n_in_file,
+            n_official_train=contents.first_test_row,
+            checksum=checksum.hexdigest(),
+            recipe=recipe,
+            originals=_originals(contents) if recipe.prepare else [],
+            layout=_layout(contents, settings),
+        )
+        hashes = [hash(row.tobytes()) for row in pixels.stored]
+        _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        return cls(
+            pixels,
+            labels,
+            contents.rows,
+            first[groups],
+            np.array(contents.files or [], str),
+            reading,
+        )
+
+
+def _originals(contents: Contents) -> list[tuple[int, str]]:
+    if not isinstance(contents.images, Pictures):
+        return []
+    shown = np.unique(np.linspace(0, len(contents) - 1, 6).astype(int))
+    return list(
+        zip(contents.rows[shown].tolist(), contents.images[shown].each(thumbnail), strict=True)
+    )
+
+
+def _layout(contents: Contents, settings: Settings) -> dict[str, str | int]:
+    """These say where things stand in one file, so they must not carry over to any other."""
+    keys = {"skip_rows"} if settings.labels else {"skip_rows", "label_column"}
+    layout = settings.model_dump(include=keys, exclude_none=True)
+    return layout and layout | {"checksum": str(file_digest(contents.path))}

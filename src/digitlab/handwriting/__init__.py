@@ -1,0 +1,1 @@
+"""From a picture of handwriting to an image like MNIST's. Arrays in, arrays out."""

@@ -1,0 +1,24 @@
+"""Whether an image shows paper at all."""
+
+from functools import cache
+
+import numpy as np
+
+from digitlab.models.pixels import Array
+
+
+@cache
+def border_of(side: int) -> Array:
+    """True for each pixel on the edge of a square image."""
+    border = np.ones((side, side), dtype=bool)
+    border[1:-1, 1:-1] = False
+    return border
+
+
+def has_paper(squares: Array, black: float = 0, white: float = 255) -> Array:
+    """For each image: is two thirds of its border over a quarter of the way from black to white?
+
+    Strokes on a dark ground reach far less of it.
+    """
+    borders = squares[:, border_of(squares.shape[1])]
+    return np.asarray(np.mean(borders > black + (white - black) / 4, axis=1) > 2 / 3)

@@ -1,0 +1,1 @@
+"""Saved models, which one is current, and labelling new images with it."""
