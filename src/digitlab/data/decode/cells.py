@@ -33,7 +33,9 @@ def to_block(frame: pd.DataFrame, kept: list[int]) -> Block:
     others = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf" or i in kept]
     cells = {i: frame.iloc[:, i].to_numpy(object, na_value="") for i in others}
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
-    frame[others] = 0
+    frame[others] = np.uint8(0)
+    if set(frame.dtypes) == {np.dtype(np.uint8)}:
+        return frame.to_numpy(copy=True), cells
     with np.errstate(all="ignore"):
         block: Array = frame.to_numpy(np.float32)
         in_bytes = block.astype(np.uint8)

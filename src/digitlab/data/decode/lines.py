@@ -38,12 +38,14 @@ def read_listing(path: Path) -> Listing:
 
 def _with_tabs(line: str) -> str:
     """Names and labels may hold spaces, so only one after a file name or a number divides."""
-    if all(map(NUMBER.fullmatch, line.split())):
+    if line.isdecimal() or all(map(NUMBER.fullmatch, line.split())):
         return "\t".join(line.split())
     return re.sub(rf"^(.*{PICTURE}|\d+) +", "\\1\t", line.strip(), flags=re.IGNORECASE)
 
 
 def split(line: str, separator: str) -> list[str]:
+    if separator != " " and '"' not in line:
+        return list(map(str.strip, line.split(separator)))
     line = line.strip() if separator == " " else line
     return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 

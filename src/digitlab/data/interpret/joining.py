@@ -88,8 +88,9 @@ def with_labels_from(file: Decoded, contents: Contents, choice: str | None) -> C
 
 def _order(path: Path, keys: Array, own: Any, is_headed: bool) -> Array:
     """For each image, the row of its label. Keys that have no heading are pandas' unnamed index."""
-    theirs = list(map(_plain, keys))
-    row_numbers = [[str(i + first) for i in range(len(keys))] for first in (0, 1)]
+    counting = list(map(str, range(len(keys) + 1)))
+    row_numbers = [counting[:-1], counting[1:]]
+    theirs = keys.tolist() if keys.tolist() in row_numbers else list(map(_plain, keys))
     if own is None:
         if theirs not in row_numbers and any(set(theirs) == set(run) for run in row_numbers):
             raise DigitlabError(
