@@ -20,7 +20,7 @@ SETTINGS = $(foreach v,$(sort $(filter-out PYTHON OUT ARGS,$(GIVEN))),\
   --set $(call quote,$(patsubst K,k,$v)=$(value $v)))
 OPTIONS = --out $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
 
-.PHONY: help report watch digits lab test lint bench clean pins
+.PHONY: help report watch digits verify lab test lint bench clean pins stamp
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
@@ -33,6 +33,9 @@ watch: $(RUNTIME) ## Show the report, and rebuild it whenever something is saved
 
 digits: $(RUNTIME) ## Build the three sections that use k, for every digit
 	@$(RUN) digitlab build $(OPTIONS) --every-digit
+
+verify: $(RUNTIME) ## Build the report again from its own settings, and compare
+	@$(RUN) digitlab verify $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
 
 lab: $(TOOLS) ## Open the notebooks in JupyterLab
 	$(RUN) jupyterlab notebooks $(ARGS)
@@ -50,6 +53,9 @@ bench: $(TOOLS) ## Time the models and builds against their peers
 
 clean: $(RUNTIME) ## Delete what builds made, and nothing else
 	@$(RUN) digitlab clean --out $(call quote,$(value OUT))
+
+stamp: $(RUNTIME) ## Mark the notebooks' code as shipped, before a commit that changes it
+	$(BIN)/python tests/stamp.py
 
 PIN = --quiet --universal --python-version 3.11 --no-header --no-annotate
 pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml

@@ -99,7 +99,7 @@ def hostile_report(built_once, tmp_path_factory):
 def fork_server(caches):
     """It outlives each build, as under `watch`, so it must start with every section's libraries."""
     modules = {module for section in find_sections(ROOT) for module in section.modules}
-    Kernels(modules, ROOT, {}).close()
+    Kernels(modules, ROOT).close()
 
 
 @pytest.fixture

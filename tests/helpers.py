@@ -48,13 +48,23 @@ class Project:
         lines = (f"{key}: {json.dumps(value)}\n" for key, value in settings.items())
         (self.root / "params/common.yaml").write_text("".join(lines))
 
-    def notebook(self, name, *cells, parameters=""):
-        """A cell is code, or a cell of nbformat's own."""
+    def notebook(self, name, *cells, parameters="", inputs=()):
+        """A cell is code, or one of nbformat's own. With `inputs=None` it declares none."""
         first = nbformat.v4.new_code_cell(parameters or "", metadata={"tags": ["parameters"]})
         cells = [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
         notebook = nbformat.v4.new_notebook(cells=[first] * (parameters is not None) + cells)
+        if inputs is not None:
+            notebook.metadata["digitlab"] = {"inputs": list(inputs)}
         (self.root / "notebooks").mkdir(exist_ok=True)
         nbformat.write(notebook, self.root / f"notebooks/{name}.ipynb")
+
+    def edit(self, section, old, new):
+        """Change the code of one of the report's notebooks, in a copy of them."""
+        self.succeed("init", ".")
+        [path] = self.root.glob(f"notebooks/*_{section}.ipynb")
+        text = path.read_text("utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), "utf-8")
 
     def start(self, *arguments, **options):
         return subprocess.Popen(

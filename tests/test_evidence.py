@@ -53,7 +53,7 @@ def test_only_its_publishers_names_make_a_set_emnist(tmp_path, x, y, is_clean, f
 
 def test_wide_ink_does_not_turn_an_image(tmp_path, x, y):
     wide = x.swapaxes(1, 2).reshape(N, -1)
-    savemat(tmp_path / "a.mat", {"X": wide, "y": y})
+    savemat(tmp_path / "a.mat", {"X": wide, "y": y, "mean": x[0]})
     with pytest.raises(DigitlabError, match="set transpose"):
         load_images(tmp_path / "a.mat")
     assert_array_equal(load_images(tmp_path / "a.mat", transpose=False).X.stored, wide)
@@ -70,8 +70,8 @@ def test_unnamed_arrays_keep_their_order_and_make_no_official_split(tmp_path, x,
     assert data.reading.n_official_train is None
 
 
-def test_a_part_is_named_by_a_whole_word():
-    names = "x_train", "Xtrain", "trainingSet", "X_tr", "valX", "t10k-images", "TestImages", "yte"
+def test_a_part_is_named_by_a_word():
+    names = "x_train", "Xtrain", "trainlab", "X_tr", "valX", "t10k-images", "TestImages", "yte"
     assert list(map(part_of, names)) == [0, 0, 0, 0, 1, 2, 2, 2]
     assert {part_of(name) for name in ("latest", "strain", "interval", "contest", "tree")} == {None}
 
@@ -85,6 +85,57 @@ def test_shuffled_ids_are_never_ignored(tmp_path, frame, is_clean, first):
     labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv", index=False)
     with pytest.raises(DigitlabError, match="out of order"):
         load_images(tmp_path / "x.csv", labels=tmp_path / "y.csv")
+
+
+def test_ids_of_any_form_are_joined_by_or_else_must_be_in_order(tmp_path, frame, x, is_clean):
+    labels, images, path = frame.pop("label"), tmp_path / "x.csv", tmp_path / "y.csv"
+    for ids in 1000 + 3 * np.arange(N), [f"img_{i}" for i in range(N)]:
+        table = pd.DataFrame({"id": ids, "label": labels})
+        frame.to_csv(images, index=False)
+        table.to_csv(path, index=False)
+        is_clean(load_images(images, labels=path))
+        table.sample(frac=1, random_state=0, ignore_index=True).to_csv(path)  # after pandas' index
+        with pytest.raises(DigitlabError, match="out of order"):
+            load_images(images, labels=path)
+        frame.assign(id=ids).to_csv(images)
+        np.savez(tmp_path / "x.npz", images=x, ids=ids)
+        is_clean(load_images(images, labels=path))
+        is_clean(load_images(tmp_path / "x.npz", labels=path))
+    np.save(tmp_path / "x.npy", x)
+    labels.sample(frac=1, random_state=0).to_frame().to_parquet(tmp_path / "y.parquet")
+    with pytest.raises(DigitlabError, match="out of order"):
+        load_images(tmp_path / "x.npy", labels=tmp_path / "y.parquet")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        (lambda x, y: {"x_train": x, "y_train": y[1:], "x_test": x[:9], "y_test": y[:9]}, "has 89"),
+        (lambda x, y: {"a": x[:60], "b": y[:60], "c": x[60:] // 3, "d": y[60:]}, "one scale"),
+        (lambda x, y: {"images": x, "X": y % 2, "Y": y % 3, "character": y}, "Set label_column"),
+    ],
+)
+def test_arrays_that_do_not_add_up_are_refused(tmp_path, x, y, arrays, cause):
+    np.savez(tmp_path / "a.npz", **arrays(x, y))
+    with pytest.raises(DigitlabError, match=cause):
+        load_images(tmp_path / "a.npz")
+
+
+def test_labels_past_max_rows_may_be_missing_and_fractions_are_no_classes(tmp_path, frame, y):
+    frame.assign(label=frame.label.where(frame.index < 60)).to_csv(tmp_path / "a.csv", index=False)
+    assert_array_equal(load_images(tmp_path / "a.csv", max_rows=60).y, y[:60])
+    frame.assign(label=y / 10).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(DigitlabError, match="not a whole number"):
+        load_images(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("classes", "loose"), [("train", "pred"), ("", "testing"), ("", "val/images")]
+)
+def test_a_part_is_never_taken_for_a_class(tmp_path, x, y, classes, loose):
+    tiles(tmp_path / classes, x, y)
+    with pytest.raises(DigitlabError, match="could be a class"):
+        load_images(tiles(tmp_path, x[:3], [loose] * 3))
 
 
 def test_a_coordinate_is_not_the_label(tmp_path, frame, is_clean):
@@ -145,7 +196,9 @@ CODES = ["0", "00", "01", "1", "007", "7", "1e2", "100", "2", "3"]
 SYLLABLES = ["KA", "KI", "KU", "KE", "KO", "NA", "NI", "NU", "NE", "null"]
 
 
-@pytest.mark.parametrize("names", [CODES, ["30E2", "3000"] * 5, ["True", "False"] * 5, SYLLABLES])
+@pytest.mark.parametrize(
+    "names", [CODES, ["30E2", "3000"] * 5, ["True", "False"] * 5, ["1", "1,000"] * 5, SYLLABLES]
+)
 def test_labels_are_text_until_all_are_plainly_whole_numbers(tmp_path, frame, x, y, names):
     labels = np.array(names)[y]
     assert_array_equal(in_file_order(load_images(tiles(tmp_path / "tiles", x, labels))).y, labels)
@@ -213,6 +266,9 @@ def test_a_folder_of_shards_is_one_set_and_a_lone_shard_says_that_it_is_one(
 
 
 def test_test_images_with_no_labels_are_left_out_and_named(tmp_path, x, y, is_clean):
+    for more in {"test_ids": np.arange(20)}, {"test_labels": np.full(20, -1)}:
+        np.savez(tmp_path / "a.npz", train=x, train_labels=y, test=x[:20, ::-1], **more)
+        is_clean(load_images(tmp_path / "a.npz"))
     np.savez(tmp_path / "a.npz", train=x, train_labels=y[:, None], test=x[:20, ::-1])
     is_clean(data := load_images(tmp_path / "a.npz"))
     assert (data.reading.left_out, data.reading.n_official_train) == (

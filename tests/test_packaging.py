@@ -20,6 +20,7 @@ from helpers import ROOT, SECTIONS
 from packaging.requirements import Requirement
 
 from digitlab import __version__
+from digitlab.runner.project import find_sections
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EVERYTHING = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]
@@ -91,7 +92,7 @@ MAY_IMPORT = {
     "predict": ["data", "models", "runner"],
     "page": ["data", "models", "plots", "predict", "runner"],
     "runner": ["data", "site"],
-    "site": ["runner"],
+    "site": ["models", "runner"],
 }
 STATISTICS = {"pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn"}
 
@@ -120,6 +121,13 @@ def test_imports_run_one_way(part):
         assert "settings" not in ours
     if part in ("runner", "site"):
         assert STATISTICS.isdisjoint(words[0] for words in imported)
+
+
+def test_the_notebooks_are_marked_as_shipped():
+    edited = [
+        section.name for section in find_sections(ROOT) if section.built_in and section.is_edited
+    ]
+    assert edited == [], "if the change is to be shipped, run `make stamp`"
 
 
 @pytest.mark.parametrize("section", SECTIONS)

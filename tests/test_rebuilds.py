@@ -1,6 +1,5 @@
 """What reruns, what the index then says, and which files a command may touch."""
 
-import compileall
 import os
 import shlex
 import shutil
@@ -87,14 +86,12 @@ def test_the_index_gives_the_command_that_rebuilds_it(small_project):
     (project.root / "params/diagnostics.yaml").write_text("k: 5")
     project.ran("binary_ols", "diagnostics", "--set", "class_names=[a, 'b, c', d]")
     first = project.snapshot()
-    commands = unescape(project.page("index").split('class="command">')[2].split("</pre>")[0])
-    for path in project.root.glob("params/*"):
-        path.unlink()
+    command = unescape(project.page("index").split('class="command">')[2].split("</pre>")[0])
+    (project.root / "params/common.yaml").write_text("seed: 9\ndeskew: true\nmax_rows: 100")
+    (project.root / "params/diagnostics.yaml").write_text("broken:: [")
     shutil.rmtree(project.reports)
-    for command in commands.splitlines():
-        project.succeed(*shlex.split(command)[1:])
-    for name in "results/binary_ols.json", "results/diagnostics.json":
-        assert project.snapshot()[name] == first[name]
+    project.succeed(*shlex.split(command)[1:])
+    assert project.snapshot() == first
 
 
 def test_what_make_digits_built_is_never_run_again_and_goes_out_of_date_too(project):
@@ -105,30 +102,6 @@ def test_what_make_digits_built_is_never_run_again_and_goes_out_of_date_too(proj
     assert project.ran("--every-digit") == project.ran("--set", "k=A") == []
     project.ran("--set", "max_rows=4")
     assert "Out of date." in project.page("digit-A/a")
-
-
-def test_a_change_to_any_file_that_a_section_imported_or_read_reruns_it(project):
-    root = project.root
-    project.notebook("01_near", "import near\nprint('got', near.VALUE)")
-    project.notebook("02_root", "from package import deep\nprint('got', deep.VALUE)")
-    project.notebook("03_read", "import json\nprint('got', json.load(open('a' + '.json')))")
-    project.notebook("04_shell", "print('got', end=' ')\n!cat b.txt")
-    project.notebook("05_listed", "import glob\nprint('got', len(glob.glob('scans/*')))")
-    project.notebook("06_writes", "open('log.txt', 'w').write(str(id(1)))\nopen('log.txt').read()")
-    for folder in "package", "scans":
-        (root / folder).mkdir()
-    files = "notebooks/near.py", "package/deep.py", "a.json", "b.txt"
-    readers = ["listed", "near", "read", "root", "shell"]
-    for value in "12":
-        for file in files:
-            (root / file).write_text(f"VALUE = {value}" if file.endswith("py") else value)
-            os.utime(root / file, (1, 1))  # so that neither its date nor its size shows the change
-        (root / "scans" / value).touch()
-        assert project.ran() == readers + ["writes"] * (value == "1")
-        assert all(f"got {value}" in project.text(name) for name in readers)
-        compileall.compile_dir(root / "package", quiet=1)  # as Jupyter would leave it
-    (root / "unread.txt").touch()
-    assert project.ran() == []
 
 
 def test_the_report_holds_no_working_file_and_the_store_is_bounded(small_project, monkeypatch):
@@ -143,7 +116,7 @@ def test_the_report_holds_no_working_file_and_the_store_is_bounded(small_project
     for path in space.root.glob("store/*"):
         os.utime(path, (1, 1))
     for age, key in enumerate("abc"):
-        space.keep(key, workspace.Finished({"file": bytes(1000)}, {}))
+        space.keep(key, {"file": bytes(1000)})
         os.utime(space.root / "store" / key, (100 - age, 100 - age))
     space.trim()
     assert sorted(path.name for path in space.root.glob("store/*")) == ["a", "b"]

@@ -94,6 +94,7 @@ SOURCES = {
     "small arrays, prepared": (lambda x, y: npz("a.npz", X=x[:, ::2, ::2], y=y), {"prepare": True}),
     "arrays, transposed": (lambda x, y: npz("a.npz", X=x.swapaxes(1, 2), y=y), {"transpose": True}),
     "arrays on paper": (lambda x, y: npz("a.npz", X=255 - x, y=y), {"pixel_range": "255..0"}),
+    "arrays, clipped": (lambda x, y: npz("a.npz", X=x, y=y), {"pixel_range": "20..210"}),
     "labels apart": (lambda x, y: csv("a.csv", x) if csv("y.csv", y) else "", {"labels": "y.csv"}),
     "flat by column": (
         lambda x, y: mat("a.mat", X=x.reshape(N, -1, order="F"), y=y),
@@ -132,7 +133,9 @@ def test_on_its_own_source_a_model_gives_its_training_answers(digits, form):
     assert np.abs(got.iloc[:, 1:] - model.predict_proba(images.X)).max(axis=None) < 1e-5
 
 
-@pytest.mark.parametrize("form", ["arrays, prepared", "tiles, transposed", "flat by column"])
+@pytest.mark.parametrize(
+    "form", ["arrays, prepared", "arrays, clipped", "tiles, transposed", "flat by column"]
+)
 def test_new_files_of_its_kind_are_read_as_its_own_were(digits, form):
     write, settings = SOURCES[form]
     model, _ = trained(write(*digits[:2]), **settings)
@@ -171,12 +174,19 @@ def test_one_pictures_answer_never_depends_on_the_others(dataset):
         pytest.skip("install Debian's dataset-fashion-mnist")
     model, images = trained(dataset, max_rows=500)
     x = images.X.stored[:60].reshape(-1, 28, 28)
-    strangers = [Image.fromarray(x[0]).resize((56, 56)), *on_paper(x[:2]), x[3] // 3, 0 * x[4]]
+    strangers = [
+        Image.fromarray(x[0]).resize((56, 56)),
+        *on_paper(x[:2]),
+        x[3] // 3,
+        0 * x[4],
+        25 + x[5] // 2,
+        50 + x[5] // 2,
+    ]
     pictures = [*strangers, *x]
     names = [f"{i:02}.png" for i in range(len(pictures))]
     together, _ = answers(save(Path("all"), names, pictures))
-    assert_array_equal(together.Label[5:], model.predict(images.X[:60]))
-    for name in names[:8]:
+    assert_array_equal(together.Label[7:], model.predict(images.X[:60]))
+    for name in names[:9]:
         assert np.abs(answers(f"all/{name}")[0] - together.loc[[name]]).max(axis=None) < 1e-5
 
 

@@ -42,6 +42,13 @@ def test_a_rare_class_is_in_both_parts(tmp_path, test_size):
         data.split(test_size=0.001)
 
 
+def test_some_of_the_classes_can_be_split_and_an_unread_row_is_not_found(mnist):
+    train, test = mnist[mnist.y < 2].split()
+    assert set(train.y) == set(test.y) == {0, 1}
+    with pytest.raises(IndexError):
+        load_images(max_rows=100).at([5, 100])
+
+
 def test_every_section_obeys_test_size_and_counts_the_copies_that_it_leaves_out(project):
     rows = np.flatnonzero(Y < 3)[np.r_[:100, :400]]
     saved(project.root, X[rows], Y[rows])
@@ -138,6 +145,7 @@ def test_corrections_do_not_move_a_stratified_split(tmp_path):
     ("text", "cause"),
     [
         ("row,label\n5,11\n", "line 2, column 2 .* none of the classes"),
+        ("row,label,note\n1,3,\n200,4,see a.png\n", "line 3.* has no row '200'"),
         ("row,label\n200,1\n", "has no row '200'"),
         ("file,label\na.png,1\n", "has no file 'a.png'"),
         ("row,label\n5,1\n5,2\n", "line 3.* above"),

@@ -44,7 +44,6 @@ def test_its_models_load_as_pipelines_and_predict_as_they_did(old):
 
 def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(old):
     before, pooled = old.results("backward_selection"), old.text("pooled_glm")
-    styles = old.page("pooled_glm").split("style>")[1]
     assert old.ran("backward_selection") == ["backward_selection"]
     assert not list(old.reports.glob(".digitlab/*/**/*.*"))
     assert not list(old.reports.rglob("*.edited-*"))
@@ -53,8 +52,8 @@ def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(o
     assert before["settings"].items() <= after["settings"].items()
     assert all(after[key] == before[key] for key in ("k", "removal_order", "test_confusion"))
     assert "Out of date." in old.text("pooled_glm")
-    assert styles in old.page("pooled_glm")
-    assert pooled[pooled.index("How much of an image") :][:2000] in old.text("pooled_glm")
+    for start in "How much of an image", "Gaussian, training rows", "We dropped":
+        assert pooled[pooled.index(start) :][:150] in old.text("pooled_glm")
 
 
 def test_a_project_of_0_2_0_predicts_as_it_did_and_its_notebooks_still_build(project):
@@ -72,5 +71,6 @@ def test_a_project_of_0_2_0_predicts_as_it_did_and_its_notebooks_still_build(pro
     assert project.ran("binary_ols") == ["binary_ols"]
     assert project.results("binary_ols")["test_confusion"] == before["test_confusion"]
     assert "Out of date. " in project.text("stroke_features")
-    assert project.ran() == ["stroke_features"]
+    assert "The model makes" in project.text("stroke_features")
+    assert project.ran("stroke_features") == ["stroke_features"]
     assert not list(project.reports.rglob("*.edited-*"))

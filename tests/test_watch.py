@@ -2,14 +2,21 @@
 
 import http.client
 import signal
+import time
+from contextlib import contextmanager
 
 import psutil
+import pytest
+from helpers import wait_for
 from playwright.sync_api import expect
 
 
 def test_watch_rebuilds_reloads_survives_and_serves_only_the_report(project, browser):
     project.notebook(
-        "01_a", "print('k is', k, open('note.txt').read(), '\\n' * 200)", parameters="k = 1"
+        "01_a",
+        "print('k is', k, open('note.txt').read(), '\\n' * 200)",
+        parameters="k = 1",
+        inputs=None,
     )
     (project.root / "note.txt").write_text("first")
     watch = project.start("watch", "--port", "0", "--no-open")
@@ -60,3 +67,68 @@ def test_watch_rebuilds_reloads_survives_and_serves_only_the_report(project, bro
         watch.send_signal(signal.SIGINT)
         watch.communicate(timeout=60)
     assert watch.returncode == 0
+
+
+@contextmanager
+def watching(project, port=0):
+    watch = project.start("watch", "--port", port, "--no-open")
+    try:
+        yield watch.stdout.readline().split()[3].rstrip(".")
+    finally:
+        watch.send_signal(signal.SIGINT)
+        watch.communicate(timeout=60)
+
+
+def shows(project, text):
+    wait_for(lambda: (project.reports / "a.html").exists() and text in project.text("a"))
+
+
+def test_a_save_during_the_first_build_or_after_a_failed_import_is_seen(project):
+    hold = "open('.git/read', 'w').close()\nwhile os.path.exists('.git/hold'): time.sleep(0.02)"
+    cell = f"import os, time\nfrom deep.er import helper\n{hold}\nprint('got', helper.VALUE)"
+    project.notebook("01_a", cell, inputs=None)
+    for folder in "deep/er", ".git":  # the watch takes no notice of the second
+        (project.root / folder).mkdir(parents=True)
+    (helper := project.root / "deep/er/helper.py").write_text("VALUE = 1")
+    (project.root / ".git/hold").touch()
+    with watching(project):
+        wait_for((project.root / ".git/read").exists)
+        helper.write_text("VALUE = 2")
+        (project.root / ".git/hold").unlink()
+        shows(project, "got 2")
+        helper.write_text("VALUE = (")
+        wait_for((project.root / ".digitlab-cache/failed/a.ipynb").exists)
+        helper.write_text("VALUE = 3")
+        shows(project, "got 3")
+
+
+@pytest.mark.parametrize("name", ["'out.csv'", "f'out-{time.time()}.csv'"])
+def test_a_notebook_that_writes_a_file_sets_off_no_endless_loop(project, tmp_path_factory, name):
+    runs, outside = (tmp_path_factory.mktemp("elsewhere") / file for file in ("runs", "in.txt"))
+    outside.write_text("first")
+    write = f"open({name}, 'w').write(str(time.time()))\nopen({str(runs)!r}, 'a').write('x')"
+    cell = f"import time\n{write}\nprint('got', open({str(outside)!r}).read())"
+    project.notebook("01_a", cell, inputs=None)
+    project.notebook("02_b", "1", inputs=[str(outside)])
+    with watching(project):
+        wait_for(lambda: runs.exists() and runs.read_text() == "xx")
+        time.sleep(3)
+        assert runs.read_text() == "xx"
+        outside.write_text("second")  # which is declared, and so is watched out there
+        shows(project, "got second")
+
+
+def test_a_tab_follows_a_restarted_watch_and_keeps_its_code_open(project, browser):
+    project.notebook("01_a", "print('k is', k)", parameters="k = 1")
+    page = browser.new_page()
+    with watching(project) as address:
+        shows(project, "k is 1")
+        page.goto(address + "a.html")
+        page.get_by_role("switch").check()
+    expect(page.locator("body > pre")).to_contain_text("has stopped", timeout=60_000)
+    project.configure(k=2)
+    with watching(project, address.split(":")[-1].strip("/")):
+        expect(page.locator("pre.output")).to_contain_text("k is 2", timeout=60_000)
+        expect(page.locator(".code pre")).to_be_visible()
+        expect(page.get_by_role("switch")).to_be_checked()
+    page.close()

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
+
+Stamp = tuple[int, int] | None
 
 
 def checksum(content: bytes) -> str:
@@ -19,3 +22,10 @@ def file_digest(path: Path) -> str | None:
         return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path) -> Stamp:
+    """Shows cheaply that a file has changed, or the list of a folder's files."""
+    with suppress(OSError, ValueError):
+        return (stat := path.stat()).st_mtime_ns, stat.st_size
+    return None

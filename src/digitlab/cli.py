@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from digitlab.runner.build import Builder
 
 PATH = click.Path(path_type=Path)
+LIKE_DIFF = "compare", "verify"  # whose status 1 means that results differ, so an error is 2
 
 
 class Commands(click.Group):
@@ -31,7 +32,8 @@ class Commands(click.Group):
             with stoppable(), explained():
                 return super().invoke(ctx)
         except DigitlabError as error:
-            raise click.ClickException(str(error)) from None
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2 if ctx.invoked_subcommand in LIKE_DIFF else 1)
         except Stopped as stop:
             click.echo(f"Stopped by {stop.signal.name}. No file was left half written.", err=True)
             sys.exit(128 + stop.signal)
@@ -65,14 +67,18 @@ jobs_option = click.option(
 )
 
 
+def take_cores(jobs: int | None) -> int:
+    """Get ready to build on so many cores."""
+    # JupyterLab installs this. jsonschema would take most of a second to import it, for nothing.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    confine(cores := min(jobs or available_cores(), available_cores()))
+    return cores
+
+
 def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
     from digitlab.runner.build import Builder
 
-    # JupyterLab installs this. jsonschema would take most of a second to import it, for nothing.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    cores = min(jobs or available_cores(), available_cores())
-    confine(cores)
-    return closing(Builder(out, cores, click.echo))
+    return closing(Builder(out, take_cores(jobs), click.echo))
 
 
 def open_in_browser(address: str) -> None:
@@ -87,6 +93,7 @@ def open_in_browser(address: str) -> None:
 @click.option("--force", is_flag=True, help="Run sections even if they are up to date.")
 @jobs_option
 @click.option("--every-digit", is_flag=True, help="Build the sections that use k for each class.")
+@click.option("--no-params", is_flag=True, help="Ignore the files in params/.")
 @click.option("--open", "open_index", is_flag=True, help="Open the index in a browser.")
 def build(
     sections: tuple[str, ...],
@@ -95,6 +102,7 @@ def build(
     force: bool,
     jobs: int | None,
     every_digit: bool,
+    no_params: bool,
     open_index: bool,
 ) -> None:
     """Build the report, or only the named sections.
@@ -104,7 +112,7 @@ def build(
     """
     start = time.monotonic()
     with builder_for(out, jobs) as builder:
-        n_built = builder.build(sections, assignments, force, every_digit)
+        n_built = builder.build(sections, assignments, force, every_digit, not no_params)
     outcome = f"Built in {time.monotonic() - start:.1f} s" if n_built else "Up to date"
     click.echo(f"{outcome}: {out / 'index.html'}")
     if open_index:
@@ -128,7 +136,7 @@ def watch(
     port: int | None,
     no_open: bool,
 ) -> None:
-    """Show the report, and rebuild it whenever params, a notebook or the data are saved."""
+    """Show the report, and rebuild it whenever something in the project is saved."""
     from digitlab.runner.watch import watch
 
     with builder_for(out, jobs) as builder, suppress(Stopped, KeyboardInterrupt):
@@ -166,6 +174,44 @@ def predict(
     from digitlab.predict.command import predict
 
     predict(images, out, model, reports, assignments, probabilities, click.echo)
+
+
+@main.command()
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
+@click.option("--out", type=PATH, metavar="PAGE.html", help="Also write the comparison as a page.")
+def compare(a: Path, b: Path, out: Path | None) -> None:
+    """Say what differs between the reports in the folders A and B.
+
+    The exit status is 0 if their results agree, 1 if they differ, and 2 after an error.
+    """
+    from digitlab.site import comparison
+    from digitlab.site.comparison_page import write_page
+    from digitlab.site.stored import Report
+
+    found = comparison.compare(Report.read(a), Report.read(b))
+    if out:
+        write_page(found, out)
+    click.echo(comparison.as_text(found) + (f"\nThe page is {out}" if out else ""))
+    sys.exit(0 if found.agree else 1)
+
+
+@main.command()
+@click.argument("report", type=PATH, default="reports")
+@set_option("dataset=my-copy.csv")
+@jobs_option
+def verify(report: Path, assignments: tuple[str, ...], jobs: int | None) -> None:
+    """Build REPORT (default: reports) again from the settings that it records, and compare.
+
+    It runs this project's notebooks, in a temporary folder, and changes nothing. The exit status
+    is 0 if the results agree, 1 if they differ, and 2 after an error.
+    """
+    from digitlab.runner.verify import verify
+    from digitlab.site.comparison import as_text
+
+    found = verify(report, assignments, take_cores(jobs), click.echo)
+    click.echo(as_text(found))
+    sys.exit(0 if found.agree else 1)
 
 
 @main.command()

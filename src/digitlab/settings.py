@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -153,3 +154,16 @@ class Settings(BaseModel):
             allowed = cls.model_fields[key].description
             shown = "empty" if given[key] == "" else repr(given[key])[:80]
             raise SettingError(key, f"{key} must be {allowed}, not {shown}.") from None
+
+
+def own_keys(defaults: Mapping[str, Any], built_in: bool) -> set[str]:
+    """A notebook's parameters that are not built-in settings, whatever their names.
+
+    In a notebook that is not `built_in`, only the shared names can be, if their defaults are valid.
+    """
+    own = set(defaults)
+    for key in own & Settings.model_fields.keys():
+        with suppress(SettingError):
+            if built_in or (key in SHARED and Settings.pick({key: defaults[key]})):
+                own.remove(key)
+    return own

@@ -147,7 +147,15 @@ class Section:
 
     def reports(self, **expected):
         """All of the results file, but for what describes the build."""
-        about = {"settings", "data", "thumbnail", "headline", "stratified", "n_copies"}
+        about = {
+            "settings",
+            "provenance",
+            "data",
+            "thumbnail",
+            "headline",
+            "stratified",
+            "n_copies",
+        }
         assert_same({k: v for k, v in self.results.items() if k not in about}, expected, "results")
 
     def explorer(self):

@@ -107,6 +107,7 @@ def test_stability(audited):
         classes=CLASSES,
         n_kept=n_kept,
         n_kept_in_every_split=always,
+        share_kept_in_every_split=pixels[-1],
         mean_test_accuracy=accuracy.mean(axis=1),
         test_accuracy_by_pair=[dict(zip(titles, values, strict=True)) for values in pairs],
         train_accuracy=np.reshape(seen, (3, 4)),

@@ -36,7 +36,8 @@ class Contents:
     lines: Array | None = None  # where it stands in a text file
     files: Sequence[str] | None = None  # the name of its picture file
     keys: Array | None = None  # its id in a table
-    part_names: Sequence[str] = ("train", "test")
+    part_names: Sequence[str] = ("train", "test")  # of the first and the last
+    is_official: bool = True  # whether their names say which parts they are
 
     def __len__(self) -> int:
         return len(self.images)
@@ -60,8 +61,8 @@ class Contents:
         )
 
     @property
-    def first_test_row(self) -> int | None:
-        """Of the data set's own division, if these images have one. Validation images train."""
+    def last_part_start(self) -> int | None:
+        """Its first row, if these images have several parts. Validation images go before it."""
         if self.parts is None or len(set(parts := self.parts[self.rows])) < 2:
             return None
         return int(self.rows[parts.argmax()])

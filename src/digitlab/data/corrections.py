@@ -27,8 +27,8 @@ def corrected_labels(images: Images, path: Path) -> Array:
     classes = {form(name): label for label, name in images.names.items() for form in (str, as_text)}
     classes |= {form(str(label)): label for label in images.classes for form in (str, as_text)}
     for i, (row, cell) in enumerate(zip(_rows(images, table), table.column(column), strict=True)):
-        text = composed(cell)
-        if (label := classes.get(text, classes.get(str(whole_number(text))))) is None:
+        text, number = composed(cell), whole_number(composed(cell))
+        if (label := classes.get(text, number if number in images.names else None)) is None:
             known = ", ".join(map(str, images.classes))
             raise table.fault(i, column, f"{text!r} is none of the classes ({known})")
         if right.setdefault(row, label) != label:
@@ -36,23 +36,29 @@ def corrected_labels(images: Images, path: Path) -> Array:
     labels, rows = images.y.copy(), np.array(list(right))
     used = np.isin(rows, images.rows)  # `max_rows` may have left some out
     labels[np.searchsorted(images.rows, rows[used])] = np.array(list(right.values()))[used]
+    for label in np.setdiff1d(images.y, labels):
+        raise DigitlabError(
+            f"{path}: it leaves class {label} with no image. Take it out of the data."
+        )
     return labels
 
 
 def _rows(images: Images, table: Table) -> list[int]:
     """A file's name decides, where there is one, as it stays when other pictures are added."""
     files, rows = images.source.files.tolist(), []
-    key = "file" if "file" in table.names and (files or "row" not in table.names) else "row"
     by_file = {
         form(composed(name)): row for row, name in enumerate(files) for form in (str, as_text)
     }
-    for i, cell in enumerate(map(composed, table.column(column := table.names.index(key)))):
-        row = (
-            by_file.get(cell, by_file.get(cell.replace("\\", "/")))
-            if key == "file"
-            else whole_number(cell)
+    keys = [key for key in ("file", "row") if key in table.names][:: 1 if files else -1]
+    columns = [table.column(table.names.index(key)) for key in keys]
+    for i, cells in enumerate(zip(*columns, strict=True)):
+        key, cell = next(
+            ((k, c) for k, c in zip(keys, map(composed, cells), strict=True) if c), (keys[0], "")
         )
+        row = by_file.get(cell.replace("\\", "/")) if key == "file" else whole_number(cell)
         if row is None or not 0 <= row < images.reading.n_in_file:
-            raise table.fault(i, column, f"{images.reading.name} has no {key} {cell!r}")
+            raise table.fault(
+                i, table.names.index(key), f"{images.reading.name} has no {key} {cell!r}"
+            )
         rows.append(row)
     return rows

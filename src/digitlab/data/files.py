@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from digitlab.data.limits import MAX_CLASSES
-from digitlab.data.names import PICTURE, is_picture
+from digitlab.data.names import PICTURE, counted, is_picture
 from digitlab.errors import DigitlabError
 
 AS_NPZ = "Save its images and labels as .npz; docs/data.md shows how."
@@ -101,12 +101,11 @@ def pictures_in(folder: Path) -> tuple[list[Path], list[Path], int]:
         folders[:] = [name for name in folders if not HIDDEN.fullmatch(name)]
         for name in names:
             (pictures if is_picture(name) and name[0] != "." else others).append(Path(parent, name))
-    return sorted(pictures, key=_numbered), sorted(others), n_hidden
-
-
-def _numbered(path: Path) -> list[str]:
-    padded = (re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts)
-    return [*padded, str(path)]
+    return (
+        sorted(pictures, key=lambda path: [*map(counted, path.parts), str(path)]),
+        sorted(others),
+        n_hidden,
+    )
 
 
 def first_bytes(path: Path) -> bytes:

@@ -1,19 +1,18 @@
 """Labelled images in memory, and their division into training and held-out rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
 
 from digitlab.checksums import digest
-from digitlab.data.rows import spread_by_class
+from digitlab.data import splitting
 from digitlab.data.scale import describe
 from digitlab.data.source import MNIST_CHECKSUM, Reading, Source
 from digitlab.data.table import NUMBER
-from digitlab.errors import DigitlabError, FitError, SettingError
+from digitlab.errors import FitError, SettingError
 from digitlab.models.pixels import Array, Pixels, row_blocks
 from digitlab.settings import Settings
 
@@ -55,6 +54,10 @@ class Images:
 
     def at(self, rows: Any) -> Self:
         """The data set's images that have these numbers in the file."""
+        if not np.isin(rows, self.source.rows).all():
+            raise IndexError(
+                f"some of these rows are not among those read from {self.reading.name}."
+            )
         return self.whole[np.searchsorted(self.source.rows, rows)]
 
     @cached_property
@@ -111,7 +114,7 @@ class Images:
         return replace(self, positions=np.atleast_1d(self.positions[positions]))
 
     def __repr__(self) -> str:
-        reading, n_corrected = self.reading, np.sum(self.y != self.source.labels[self.positions])
+        reading, n_corrected = self.reading, np.sum(self.y != self._uncorrected)
         return (
             f"{len(self):,} images of {self.side}×{self.side} pixels in {len(self.names)} classes "
             f"({reading.form}), labels from {reading.label_source}"
@@ -140,34 +143,18 @@ class Images:
 
         Corrections to the labels have no say in it. Copies of training images are not tested.
         """
-        from sklearn.model_selection import train_test_split
-
         Settings.pick({"split": how, "seed": seed, "test_size": test_size})
         if how == "official":
             return self.official_split()
-        if (
-            not len(self.names)
-            <= (n_test := ceil(test_size * len(self)))
-            <= len(self) - len(self.names)
-        ):
-            raise FitError(
-                f"{len(self) - n_test:,} training and {n_test:,} test rows cannot each hold all "
-                f"{len(self.names)} classes. Add images, or change test_size."
-            )
-        strata = self.strata(seed, test_size)
-        parts = train_test_split(self, test_size=test_size, random_state=seed, stratify=strata)
-        if not self._have_every_class(parts):  # in proportion, a rare class's share rounds to 0
-            parts = self._drawn(len(self) - n_test, n_test, seed)
-        return self._held_out(parts, "test", stratified=strata is not None)
+        return self._divided(splitting.at_random(self._uncorrected, seed, test_size), "test")
 
-    def strata(self, seed: int, test_size: float = 0.5) -> Array | None:
-        """For `train_test_split`: the labels, if its plain split would leave a class out."""
-        from sklearn.model_selection import train_test_split
-
-        if self._have_every_class(train_test_split(self, test_size=test_size, random_state=seed)):
-            return None
-        self._require_two_of_each()
-        return self._uncorrected.y
+    def strata(self, seed: int) -> Array | None:
+        """For scikit-learn's `train_test_split`: the labels, if plain halves would lack a class."""
+        return (
+            self._uncorrected
+            if splitting.at_random(self._uncorrected, seed, 0.5).stratified
+            else None
+        )
 
     def official_split(self) -> tuple[Self, Self]:
         if not (n := self.reading.n_official_train):
@@ -176,69 +163,37 @@ class Images:
                 f"split is official, but the rows read from {self.reading.name} have no official "
                 "division into training and test images. Use split: random.",
             )
-        return self._held_out([self[self.rows < n], self[self.rows >= n]], "test")
+        parts = np.flatnonzero(self.rows < n), np.flatnonzero(self.rows >= n)
+        return self._divided(splitting.Division(*parts), "test")
 
     def split_in_order(self, n_rows: int, n_train: int | None = None) -> tuple[Self, Self]:
         """Of the first `n_rows`, the first `n_train` (by default two thirds), and the rest.
 
         If that would leave a class out, as many rows are drawn from each class in proportion.
         """
-        n_rows = min(n_rows, len(self))
-        if (n_train := n_train or 2 * n_rows // 3) >= n_rows:
-            raise DigitlabError(
-                f"the {n_train:,} training rows must be below the {n_rows:,} rows used."
-            )
-        if self._have_every_class(parts := [self[:n_train], self[n_train:n_rows]]):
-            return self._held_out(parts, "validation")
-        self._require_two_of_each()
-        if min(n_train, n_rows - n_train) < len(self.names):
-            raise FitError(
-                f"{n_train:,} training and {n_rows - n_train:,} validation rows cannot each hold "
-                f"all {len(self.names)} classes. Change pooled_rows or pooled_train_rows."
-            )
-        return self._held_out(self._drawn(n_train, n_rows - n_train, 0), "validation", True)
+        return self._divided(splitting.in_order(self._uncorrected, n_rows, n_train), "validation")
 
-    def _drawn(self, n_train: int, n_held_out: int, seed: int) -> list[Self]:
-        rng = np.random.default_rng(seed)
-        order = spread_by_class(self._uncorrected.y, rng)
-        return [self[rng.permutation(order[:n_train])], self[rng.permutation(order[-n_held_out:])]]
-
-    def _held_out(
-        self, parts: list[Self], role: str, stratified: bool = False
-    ) -> tuple[Self, Self]:
+    def _divided(self, division: splitting.Division, role: str) -> tuple[Self, Self]:
         """Every split ends here, where the copies of training images are taken out."""
-        train, held_out = (replace(part, stratified=stratified) for part in parts)
-        for part, name in (train, "training"), (held_out, role):
-            if not part.class_counts.all():
-                raise FitError(
-                    f"class {self.classes[part.class_counts.argmin()]} is missing from the {name} "
-                    f"rows of {self.reading.name}. Use another split."
-                )
-        first_copy = self.source.first_copy
+        images, first_copy = replace(self, stratified=division.stratified), self.source.first_copy
+        train, held_out = images[division.train], images[division.held_out]
         is_copy = np.isin(first_copy[held_out.positions], first_copy[train.positions])
-        held_out = replace(held_out[~is_copy], role=role, n_copies=int(is_copy.sum()))
-        if not held_out.class_counts.all():
+        new = replace(held_out[~is_copy], role=role, n_copies=int(is_copy.sum()))
+        classes = np.unique(self.y)
+        for part, name in (train, "training"), (held_out, role):
+            for label in np.setdiff1d(classes, part.y):
+                raise FitError(f"class {label} is missing from the {name} rows. Use another split.")
+        for label in np.setdiff1d(classes, new.y):
             raise FitError(
-                f"{is_copy.sum():,} of the {len(is_copy):,} {role} images are copies of training "
-                "images, which are not scored. Too few others are left: none of class "
-                f"{self.classes[held_out.class_counts.argmin()]}. Add images that differ."
+                f"{new.n_copies:,} of the {len(held_out):,} {role} images are copies of training "
+                f"images, which are not scored. Too few others are left: none of class {label}. "
+                "Add images that differ."
             )
-        return train, held_out
+        return train, new
 
     @property
-    def _uncorrected(self) -> Self:
-        return replace(self, labels=self.source.labels)
-
-    @staticmethod
-    def _have_every_class(parts: Sequence["Images"]) -> bool:
-        return all(part._uncorrected.class_counts.all() for part in parts)
-
-    def _require_two_of_each(self) -> None:
-        if (counts := self._uncorrected.class_counts).min() < 2:
-            raise FitError(
-                f"class {self.classes[counts.argmin()]} of {self.reading.name} has only one image, "
-                "so it cannot be both trained on and tested. Add more, or remove it."
-            )
+    def _uncorrected(self) -> Array:
+        return np.asarray(self.source.labels[self.positions])
 
     def batches(self, size: int = 50_000) -> Iterator[Self]:
         """For work whose results on all the images at once would not fit in memory."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from digitlab.checksums import digest, file_digest
-from digitlab.data.locate import locate_dataset, path_of
+from digitlab.data.locate import Located, locate_dataset, path_of
 from digitlab.data.names import is_picture
 from digitlab.settings import PATHS, Settings
 
@@ -28,6 +28,11 @@ def data_digest(settings: Settings) -> str:
         return file.name, file_digest(file)
 
     return digest(list(map(state, files_of(settings))))
+
+
+def content_digest(located: Located) -> str:
+    """Of the files' bytes alone, so that it is the same wherever they are."""
+    return digest(list(map(file_digest, located.files)))
 
 
 def public_name(setting: str) -> str:

@@ -39,7 +39,7 @@ def contents_of(located: Located, settings: Settings, side: int | None) -> Conte
     data, labels = decode(located, settings), None
     if settings.labels:
         labels = decode(locate(path_of(settings.labels, "labels")), settings, has_images=False)
-    return interpret(data, labels, settings.label_column, side)
+    return interpret(data, labels, settings, side)
 
 
 def load_images(
@@ -71,17 +71,15 @@ def _through_cache(settings: Settings, cache: Path | None) -> Source:
         key = digest(__version__, values, data_digest(decoding))[:32]
         plain, upright = Path(cache, key), Path(cache, f"{key}-deskewed")
 
-    def deskewed() -> Source:
-        source = cached(plain, lambda: read_source(settings))
-        return replace(
-            source, pixels=deskew(source.pixels), reading=replace(source.reading, deskewed=True)
-        )
+    def as_read() -> Source:
+        return cached(plain, lambda: read_source(settings))
 
-    return (
-        cached(upright, deskewed)
-        if settings.deskew
-        else cached(plain, lambda: read_source(settings))
-    )
+    def deskewed() -> Source:
+        source = as_read()
+        reading = replace(source.reading, deskewed=True)
+        return replace(source, pixels=deskew(source.pixels), reading=reading)
+
+    return cached(upright, deskewed) if settings.deskew else as_read()
 
 
 def _is_kaggle(source: Source) -> bool:

@@ -99,6 +99,10 @@ def _shards(folder: Path, shards: list[Path]) -> Located:
         raise DigitlabError(
             f"{folder}: it holds several data sets ({homes[0]}, {homes[1]}). Give one's folder."
         )
+    named = filter(None, (SHARD.fullmatch(file.name) for file in shards))
+    splits = [split for split, _ in {(name["split"], name["total"]) for name in named}]
+    if twice := [split for split in splits if splits.count(split) > 1]:
+        raise DigitlabError(f"{folder}: it holds two sets of {twice[0]} shards. Remove the older.")
     parts = {file: part_of(file.name.partition("-")[0]) for file in sorted(shards)}
     # Beside train and test, a split such as "extra" belongs to neither.
     files = [file for file in parts if parts[file] is not None] or list(parts)

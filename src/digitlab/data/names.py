@@ -9,12 +9,12 @@ LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
 
 TRAIN, VALIDATION, TEST = range(3)  # the parts of a data set, in the order of their rows
-PART_WORDS = "train(ing)?|trn?", "val(id(ation)?)?|dev", "test(ing)?|tst|te|t10k"
+PART_WORDS = r"train\w*|trn?", "val(id(ation)?)?|dev", r"test\w*|tst|te|t10k"
 
 # Names that a publisher fixed.
 EMNIST = re.compile(
     r"emnist-(balanced|byclass|bymerge|digits|letters|mnist)"
-    r"(\.mat|-(train|test)(\.csv|-images-idx3-ubyte))(\.\w+)?"
+    r"(\.mat|-(train|test)(\.csv|-images[-.]idx3-ubyte))(\.\w+)?"
 )
 QMNIST_LABELS = re.compile(r".*-labels-idx2-int(\.\w+)?")
 IDX_FILE = re.compile(
@@ -33,13 +33,18 @@ def composed(name: object) -> str:
     return normalize("NFC", str(name))
 
 
+def counted(name: str) -> str:
+    """To sort names as people number them, with 9 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def words_in(name: str) -> list[str]:
     """Of x_train, trainX or train-images."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+(?:10k)?|[A-Z]+(?![a-z])", name)]
 
 
 def part_of(name: str) -> int | None:
-    """By a whole word of the name, so that "latest" is no test set."""
+    """By the start of a word in the name, so that "latest" is no test set."""
     for part, pattern in enumerate(PART_WORDS):
         word = re.compile(f"[xy]?({pattern})([xy]|set|data|images?|imgs?|labels?|sample)?")
         if any(map(word.fullmatch, words_in(name))):

@@ -6,8 +6,8 @@ import numpy as np
 
 from digitlab.data.contents import Contents
 from digitlab.data.limits import MAX_CLASSES
+from digitlab.data.splitting import spread_by_class
 from digitlab.errors import DigitlabError
-from digitlab.models.pixels import Array
 
 
 def labelled(contents: Contents, max_rows: int | None) -> Contents:
@@ -36,17 +36,9 @@ def _at_most(contents: Contents, n: int) -> Contents:
     """The first n, unless they are sorted by class or would leave one out."""
     labels = np.asarray(contents.labels.values)
     n_classes, first = len(np.unique(labels)), labels[:n]
-    is_sorted = np.sum(first[1:] != first[:-1]) < n_classes < n / 2
-    if not is_sorted and len(np.unique(first)) == n_classes:
+    is_sorted = np.sum(first[1:] != first[:-1]) < n_classes
+    if n < 2 * n_classes or (not is_sorted and len(np.unique(first)) == n_classes):
         return contents.take(np.arange(n))
-    order = spread_by_class(labels, np.random.default_rng(0))
+    order = spread_by_class(labels, np.random.default_rng(0), n_first=2)
     form = f"{contents.form}, {n:,} of {len(labels):,} drawn from the classes in proportion"
     return replace(contents.take(np.sort(order[:n])), form=form)
-
-
-def spread_by_class(labels: Array, rng: np.random.Generator) -> Array:
-    """A random order in which any run from either end has every class, in proportion."""
-    place = np.empty(len(labels))
-    for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
-        place[labels == label] = rng.permutation(np.linspace(0, 1, size))
-    return np.argsort(place, kind="stable")

@@ -7,7 +7,7 @@ import numpy as np
 
 from digitlab.data.contents import Contents
 from digitlab.errors import DigitlabError
-from digitlab.handwriting.paper import border_of, has_paper
+from digitlab.handwriting.paper import PAPER, border_of, has_paper
 from digitlab.models.pixels import Array, Pixels, row_blocks
 
 Range = tuple[float, float]  # background, full ink
@@ -54,11 +54,11 @@ def find_range(
     if usual and not np.ptp(ends, axis=1).any():  # blank images say nothing of their range
         chosen = given or usual
     elif usual and trained:
-        chosen = _like_training(path, shades, given, usual, trained)
+        chosen = _like_training(path, shades, given, usual, trained, contents.kind == "picture")
     else:
         chosen = given or _suited(path, shades, usual)
 
-    grain = GRAIN if given else _grain(np.median(shades, axis=0), chosen)
+    grain = GRAIN if given or _was_set(chosen, usual) else _grain(np.median(shades, axis=0), chosen)
     if (outside := _is_outside(ends, chosen, grain).any(axis=1)).any():
         row = int(outside.argmax())
         pixel = int(_is_outside(values[row], chosen, grain).argmax())
@@ -109,7 +109,7 @@ def _as_seen(shades: Array) -> Range:
 
 def _require_parts_alike(contents: Contents) -> None:
     """Training and test images are often scaled by separate lines of a script."""
-    if (row := contents.first_test_row) is not None and contents.kind != "picture":
+    if (row := contents.last_part_start) is not None and contents.kind != "picture":
         both = np.split(np.asarray(contents.images), [np.searchsorted(contents.rows, row)])
         parts = list(map(_shades, both))
         first, second = (np.median(shades, axis=0) for shades in parts)
@@ -160,6 +160,11 @@ def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
     )
 
 
+def _was_set(pixel_range: Range, usual: Range | None) -> bool:
+    """Is it a model's own, which a setting gave? Then its training images were clipped to it."""
+    return pixel_range == usual and usual not in KNOWN_RANGES
+
+
 def _grain(typical: Array, pixel_range: Range) -> float:
     """Resampled images show themselves by a ring just below a background that is in its place."""
     lowest, border, _ = _unit(typical, pixel_range)
@@ -173,22 +178,34 @@ def _fills(typical: Array, pixel_range: Range, reach: float) -> bool:
 
 
 def _like_training(
-    path: Path, shades: Array, given: Range | None, usual: Range, trained: list[list[float]]
+    path: Path,
+    shades: Array,
+    given: Range | None,
+    usual: Range,
+    trained: list[list[float]],
+    are_pictures: bool,
 ) -> Range:
     """The first range on which these images have the training images' background and ink."""
     # The fewer the images, the further their median may lie from the training images' own.
     leeway = max(0.15, 1.5 / np.sqrt(len(shades)))
     border, ink = (np.interp([0.5 - leeway, 0.5 + leeway], LEVELS, known) for known in trained)
 
+    leniency = PAPER if are_pictures else 0.05  # a picture on any lighter ground is prepared
+
     def matches(candidate: Range) -> bool:
-        lowest, background, highest = _unit(typical := np.median(shades, axis=0), candidate)
+        unit = _unit(typical := np.median(shades, axis=0), candidate)
+        is_set = candidate == given or _was_set(candidate, usual)
+        if candidate != given and unit.max() > 1.001 + (
+            GRAIN if is_set else _grain(typical, candidate)
+        ):
+            return False
+        if is_set and unit.min() > -GRAIN:
+            unit = unit.clip(0, 1)
         # A given range says what full ink is, so under it the images may well be faint.
-        weakest, strongest = (
-            (ink[0] / 14, np.inf) if candidate == given else (0.8 * ink[0], 1.25 * ink[1])
+        low, high = (ink[0] / 14, np.inf) if candidate == given else (0.8 * ink[0], 1.25 * ink[1])
+        return bool(
+            border[0] - 0.05 <= unit[1] <= border[1] + leniency and low <= unit.max() <= high
         )
-        strong = weakest <= max(lowest, highest) <= strongest
-        inside = max(lowest, highest) < 1.001 + _grain(typical, candidate) or candidate == given
-        return bool(border[0] - 0.05 <= background <= border[1] + 0.05 and strong and inside)
 
     for candidate in [given] if given else [usual, *KNOWN_RANGES]:
         if matches(candidate):

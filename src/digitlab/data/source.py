@@ -2,13 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from digitlab.checksums import file_digest
 from digitlab.data.contents import Contents
 from digitlab.data.decode.pictures import Pictures, thumbnail
+from digitlab.data.inputs import content_digest
+from digitlab.data.locate import locate
 from digitlab.data.recipe import Recipe
 from digitlab.models.pixels import Array, Pixels
 from digitlab.settings import Settings
@@ -28,7 +29,7 @@ class Reading:
     checksum: str
     recipe: Recipe
     originals: list[tuple[int, str]]  # a few rows, each with its picture before it was prepared
-    layout: dict[str, str | int]  # the settings that this very file needed, with its checksum
+    layout: dict[str, Any]  # the settings that this very file needed, with its checksum
     deskewed: bool = False
     is_kaggle: bool = False  # 42,000 distinct MNIST images, as the 7×7 study had
 
@@ -57,7 +58,7 @@ class Source:
             label_source=contents.labels.source,
             left_out=list(contents.left_out),
             n_in_file=n_in_file,
-            n_official_train=contents.first_test_row,
+            n_official_train=contents.last_part_start if contents.is_official else None,
             checksum=checksum.hexdigest(),
             recipe=recipe,
             originals=_originals(contents) if recipe.prepare else [],
@@ -84,8 +85,8 @@ def _originals(contents: Contents) -> list[tuple[int, str]]:
     )
 
 
-def _layout(contents: Contents, settings: Settings) -> dict[str, str | int]:
-    """These say where things stand in one file, so they must not carry over to any other."""
-    keys = {"skip_rows"} if settings.labels else {"skip_rows", "label_column"}
-    layout = settings.model_dump(include=keys, exclude_none=True)
-    return layout and layout | {"checksum": str(file_digest(contents.path))}
+def _layout(contents: Contents, settings: Settings) -> dict[str, Any]:
+    """These describe one file, so they must not carry over to any other."""
+    keys = {"skip_rows", "pixel_range"} | (set() if settings.labels else {"label_column"})
+    layout = settings.model_dump(mode="json", include=keys, exclude_none=True)
+    return layout and layout | {"checksum": content_digest(locate(contents.path))}

@@ -6,6 +6,8 @@ import numpy as np
 
 from digitlab.models.pixels import Array
 
+PAPER = 1 / 8  # of the way from black to white, past which a background is no longer dark
+
 
 @cache
 def border_of(side: int) -> Array:
@@ -16,9 +18,9 @@ def border_of(side: int) -> Array:
 
 
 def has_paper(squares: Array, black: float = 0, white: float = 255) -> Array:
-    """For each image: is two thirds of its border over a quarter of the way from black to white?
+    """For each image: is two thirds of its border as light as paper?
 
     Strokes on a dark ground reach far less of it.
     """
     borders = squares[:, border_of(squares.shape[1])]
-    return np.asarray(np.mean(borders > black + (white - black) / 4, axis=1) > 2 / 3)
+    return np.asarray(np.mean(borders > black + PAPER * (white - black), axis=1) > 2 / 3)

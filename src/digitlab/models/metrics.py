@@ -1,9 +1,10 @@
 """An accuracy with its uncertainty, and what it must beat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from statsmodels.stats.proportion import proportion_confint
 
 
@@ -41,6 +42,7 @@ class Accuracy(Proportion):
     balanced: float | None  # the mean of the classes' recalls, if the classes are uneven
     n_classes: int
     is_constant: bool  # whether the model gave every row one answer
+    right: NDArray[np.bool_] = field(compare=False, repr=False)  # for each row
 
     @property
     def beats_baseline(self) -> bool:
@@ -62,4 +64,5 @@ def scored(y: Any, predicted: Any, y_train: Any) -> Accuracy:
         balanced,
         len(classes),
         is_constant=bool((predicted == predicted[0]).all()),
+        right=right,
     )

@@ -1,6 +1,7 @@
 """A section's results file, with what the index and `digitlab predict` need from it."""
 
 import html
+from base64 import b64encode
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,7 @@ def classifier(
             "beats_baseline": accuracy.beats_baseline,
             "is_constant": accuracy.is_constant,
             "balanced_accuracy": accuracy.balanced,
+            "right": b64encode(np.packbits(accuracy.right).data).decode(),  # for `compare`
         }
     return entry
 

@@ -10,8 +10,8 @@ import matplotlib
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.plots.theme import STYLE
 from digitlab.runner.params import Params
-from digitlab.runner.project import find_sections, params_folder
-from digitlab.settings import READING, SHARED, Settings, setting_text
+from digitlab.runner.project import Section, find_sections, params_folder
+from digitlab.settings import READING, Settings, own_keys, setting_text
 
 
 class Started(Settings):
@@ -28,38 +28,51 @@ def begin(variables: MutableMapping[str, Any]) -> Started:
     """Check the parameters among a notebook's `globals()`, and set the style of its figures."""
     matplotlib.rcParams.update(STYLE)
     values = {key: variables[key] for key in Settings.model_fields if key in variables}
-    if "_digitlab_build" not in variables:
-        values = _compare_with_params(variables) | values
+    if build := variables.get("_digitlab_build"):  # which has checked and typed them already
+        own, base = set(build["own"]), build["settings"] | build
+    elif section := _own_section(variables):
+        own, base = section.own_keys, _compare_with_params(section, variables)
+    else:
+        variables.update(numbers := _numbers_among(values))
+        values |= numbers
+        own, base = own_keys(values, built_in=False), {}
+    started = Started.pick(base | {key: value for key, value in values.items() if key not in own})
+    return started.model_copy(update={key: values[key] for key in values.keys() & own})
 
-    own = {}  # a notebook may mean something else by a setting's name
+
+def _numbers_among(values: dict[str, Any]) -> dict[str, Any]:
+    """Plain papermill reads 1e-3 in a params file as text."""
+    typed = {}
     for key, value in values.items():
-        try:
-            typed = getattr(Settings.pick({key: value}), key)
-        except SettingError:
-            if key in SHARED and "_digitlab_build" not in variables:
-                raise
-            own[key] = value
-        else:
-            if isinstance(value, str) and key in variables:  # papermill reads 08 and 1e-3 as text
-                variables[key] = typed
-    built_in = {key: value for key, value in values.items() if key not in own}
-    return Started.pick(built_in | variables.get("_digitlab_build", {})).model_copy(update=own)
+        with suppress(SettingError):
+            if isinstance(value, str):
+                typed[key] = getattr(Settings.pick({key: value}), key)
+    return typed
 
 
-def _compare_with_params(variables: MutableMapping[str, Any]) -> dict[str, Any]:
+def _root() -> Path:
+    return Path("..") if Path.cwd().name == "notebooks" else Path()
+
+
+def _own_section(variables: MutableMapping[str, Any]) -> Section | None:
+    """Jupyter tells a kernel the name of its notebook."""
+    name = Path(variables.get("__session__", "")).name
+    with suppress(DigitlabError):
+        return next((s for s in find_sections(_root()) if s.path.name == name), None)
+    return None
+
+
+def _compare_with_params(section: Section, variables: MutableMapping[str, Any]) -> dict[str, Any]:
     """In Jupyter the parameters cell wins. Say where a build would differ.
 
     Returns the reading settings from params/, if they are for the same data.
     """
-    root = Path("..") if Path.cwd().name == "notebooks" else Path()
-    with suppress(DigitlabError, StopIteration):  # params that a build will refuse, or no section
-        sections, own_name = find_sections(root), Path(variables.get("__session__", "")).name
-        section = next(s for s in sections if s.path.name == own_name)
-        choice = Params(params_folder(root), sections).choose(section)
+    with suppress(DigitlabError):  # params that a build will refuse
+        choice = Params(params_folder(_root()), find_sections(_root())).choose(section)
         for key, given in choice.given.items():
             here, there = (setting_text(v) for v in (variables.get(key), choice.values[key]))
             if key in variables and here != there:
-                origin = given.origin.removeprefix(f"{root}/")
+                origin = given.origin.removeprefix(f"{_root()}/")
                 print(
                     f"{key} is {here} here, from the parameters cell. A build uses "
                     f"{there}, from {origin}."

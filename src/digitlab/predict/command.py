@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from digitlab.checksums import file_digest
 from digitlab.data.contents import Contents
+from digitlab.data.inputs import content_digest
 from digitlab.data.loading import contents_of
 from digitlab.data.locate import locate
 from digitlab.data.recipe import Recipe, carry_over, unprepared
@@ -80,9 +80,10 @@ def predict(
 
 def _read(path: Path, saved: SavedModel, given: dict[str, Any]) -> tuple[Contents, Recipe]:
     """By the steps that a build takes. The model's own training file is read as it was then."""
-    is_own = saved.layout and saved.layout["checksum"] == file_digest(path)
+    located = locate(path)
+    is_own = saved.layout and saved.layout["checksum"] == content_digest(located)
     settings = Settings.pick((saved.layout if is_own else {}) | given)
-    contents = contents_of(locate(path), settings, settings.image_size or saved.recipe.side)
+    contents = contents_of(located, settings, settings.image_size or saved.recipe.side)
     contents = contents.take(np.arange(len(contents))[: settings.max_rows])
     return contents, carry_over(saved.recipe, contents, settings)
 
@@ -107,6 +108,9 @@ def _accuracy(contents: Contents, predicted: Array, classes: Array) -> Iterator[
         return
     known = slice(None) if labels.known is None else labels.known
     truth, predicted = labels.values[known].astype(str), predicted[known].astype(str)
+    if classes.dtype.kind == "i" and np.char.isdecimal(truth).all():  # to this model, 07 is 7
+        truth = np.char.lstrip(truth, "0")
+        truth[truth == ""] = "0"
     scored = np.isin(truth, classes.astype(str))
     if n := scored.sum():
         right = np.sum(truth == predicted)

@@ -89,14 +89,16 @@ def _data_has_changed(reports: Path, record: Record, results: dict[str, Any]) ->
         return False
     noted = noted_paths(reports, str(record.data))
     paths |= {key: noted[key] for key in paths if key in noted and Path(noted[key]).exists()}
+    if "corrections" in paths and not Path(paths["corrections"]).exists():  # the rest still counts
+        del paths["corrections"], values["corrections"]
     if not all(Path(path).exists() for path in paths.values()):
         return False
     with suppress(DigitlabError):
         if data_digest(Settings.pick(values | paths)) == record.data:
             return False
         images, data = load_images(**values | paths), results["data"]  # other bytes, same images?
-        return (images.reading.checksum, images.corrections_checksum) != (
-            data["checksum"],
-            data.get("corrections_checksum"),
+        is_corrected_anew = images.corrections_checksum != data.get("corrections_checksum")
+        return images.reading.checksum != data["checksum"] or (
+            "corrections" in paths and is_corrected_anew
         )
     return True

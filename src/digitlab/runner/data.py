@@ -20,14 +20,19 @@ def read(job: Job, workspace: Workspace) -> Images:
         return load_images(settings.dataset, cache=workspace.data, **reading)
 
 
-def prepare(jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], None]) -> None:
+def prepare(
+    jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], None]
+) -> dict[str, str]:
+    """Returns the checksum of each job's images, by its key."""
     loaded: dict[str, Images] = {}
+    checksums = {}
     for job in (job for job in jobs if job.data_digest):
         key = job.choice.settings.model_dump_json(include={"dataset", "deskew", *READING})
         if key not in loaded:
             images = loaded[key] = read(job, workspace)
             if list(map(str, loaded.values())).count(str(images)) == 1:  # not again for deskewing
                 tell(f"Read {images.reading.name}: {images}")
+        checksums[job.key] = loaded[key].reading.checksum
         # Data with no class 3 still get the sections that need no k. Any other k is a slip.
         k, given = job.choice.settings.k, job.choice.given.get("k")
         try:
@@ -39,3 +44,4 @@ def prepare(jobs: Iterable[Job], workspace: Workspace, tell: Callable[[str], Non
         else:
             if isinstance(k, str) and k.isdecimal() and "k" in job.choice.injected:
                 job.choice.injected["k"] = label  # only the data can say whether 08 is 8
+    return checksums

@@ -19,7 +19,6 @@ from papermill.translators import PythonTranslator
 from digitlab.errors import DigitlabError
 from digitlab.runner.kernels import Kernel, Kernels
 from digitlab.runner.plan import Job
-from digitlab.runner.reads import Stamp
 
 logging.getLogger("papermill").disabled = True  # its failures are reported here instead
 
@@ -39,6 +38,10 @@ class Outputs(AsyncZMQSocketChannel):
 
 class Client(AsyncKernelClient):
     iopub_channel_class: Any = Outputs
+
+    async def is_alive(self) -> bool:
+        manager: Any = self.parent
+        return bool(manager.running.is_alive())
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
         """Until outputs get through. The library's own would then wait 0.2 s more, for silence."""
@@ -63,16 +66,18 @@ class Manager(AsyncKernelManager):
     def client(self, **_: Any) -> Any:
         return self.connection
 
-    async def _async_is_alive(self) -> bool:
+    async def is_alive(self) -> bool:  # type: ignore[override]
         return self.running.is_alive()
-
-    is_alive = _async_is_alive
 
 
 def execute(
-    job: Job, kernels: Kernels, failures: Path, advance: Callable[[float], None]
-) -> tuple[Any, tuple[dict[str, Stamp], set[str]], str | None]:
-    """The executed notebook, the files that it read and wrote, and any reason why it is unfit.
+    job: Job,
+    kernels: Kernels,
+    for_page: dict[str, Any],
+    failures: Path,
+    advance: Callable[[float], None],
+) -> tuple[Any, str | None]:
+    """The executed notebook, and any reason why it is unfit. `page.begin` is given `for_page`.
 
     If it fails, what did run is saved in the folder `failures`.
     """
@@ -96,6 +101,7 @@ def execute(
     kernel = manager = None
     try:
         manager = Manager(kernel := kernels.take())
+        kernel.define({"_digitlab_build": for_page})
         with suppress(papermill.PapermillExecutionError):
             papermill.execute_notebook(
                 notebook,
@@ -111,7 +117,6 @@ def execute(
                 on_cell_start=on_cell_start,
                 on_cell_error=on_cell_error,
             )
-        used = kernel.files_used()
     except Exception as error:
         died = isinstance(error, EOFError | ConnectionError) or (
             manager and not manager.running.is_alive()
@@ -127,7 +132,7 @@ def execute(
     notebook = _tidied(running[-1], job)
     raised: Any = errors[0] if errors else _first_error(notebook)
     if cause is None and (raised is None or raised.ename == "FitError"):
-        return notebook, used, raised and raised.evalue.strip()
+        return notebook, raised and raised.evalue.strip()
     cause = _explained(raised, job) if raised else cause
     partial = failures / f"{job.key.replace('/', '-')}.ipynb"
     failures.mkdir(exist_ok=True)

@@ -22,7 +22,7 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def code_digest() -> str:
+def source_digest() -> str:
     """What results depend on. The code in site/ only renders them."""
     return _of(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE / "site")
 
@@ -31,9 +31,10 @@ def code_digest() -> str:
 def article_digest() -> str:
     """What turns an executed notebook into an article."""
     patterns = "site/*.py", "site/templates/article.*", "page/explorers/*.j[s2]"
-    return _of(path for pattern in patterns for path in PACKAGE.glob(pattern))
+    return digest(versions(), _of(path for pattern in patterns for path in PACKAGE.glob(pattern)))
 
 
 def _of(files: Iterable[Path]) -> str:
-    named = sorted((path.relative_to(PACKAGE).as_posix(), file_digest(path)) for path in files)
-    return digest(versions(), named)
+    return digest(
+        sorted((path.relative_to(PACKAGE).as_posix(), file_digest(path)) for path in files)
+    )

@@ -22,7 +22,7 @@ class Record(BaseModel):
 
     fingerprint: str
     files: dict[str, str]  # path → checksum
-    reads: dict[str, str | None] = {}  # the same, of the project's files that it read
+    inputs: dict[str, str] = {}  # what the fingerprint was made from, to say which has changed
     data: str | None = None  # the checksum of its data set's files
     k: int | str | None = None  # of the digit folder that it is in
     current: bool = True  # whole, and made from the inputs of the last build

@@ -5,26 +5,23 @@ import multiprocessing
 import os
 import shutil
 import sys
+import sysconfig
 import threading
 from contextlib import suppress
-from importlib import import_module
+from importlib import import_module, machinery
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from digitlab.runner.reads import Recorder
 
-
-def serve(
-    pipe: Connection, address: Path, modules: list[str], folder: Path, variables: dict[str, Any]
-) -> None:
+def serve(pipe: Connection, address: Path, modules: list[str], folder: Path) -> None:
     """Import `modules`, then be a Jupyter kernel for a notebook in `folder`."""
     for stream in 1, 2:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    recorders: list[Recorder] = []
-    threading.Thread(target=_answer, args=(pipe, address, recorders), daemon=True).start()
+    variables: dict[str, Any] = {}
+    threading.Thread(target=_answer, args=(pipe, address, variables), daemon=True).start()
     try:
         for module in modules:
             with suppress(ImportError):  # the notebook that has it will report it, with its cell
@@ -40,9 +37,25 @@ def serve(
     multiprocessing.set_start_method(None, force=True)
     os.environ.pop("PYTHONSAFEPATH", None)
     sys.path[:0] = str(folder), str(Path.cwd())
-    recorders.append(Recorder())
+    sys.path_hooks.insert(0, _finder)
     pipe.send(app.abs_connection_file)
     app.start()
+
+
+class FromSource(machinery.SourceFileLoader):
+    """Python trusts bytecode by its source's size and second, and so can miss a quick edit."""
+
+    def path_stats(self, path: str) -> Any:
+        raise OSError  # so that none is read or written
+
+
+def _finder(folder: str) -> machinery.FileFinder:
+    """For the user's own modules."""
+    libraries = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
+    if folder.startswith((*libraries, str(Path(__file__).parents[1]))) or not Path(folder).is_dir():
+        raise ImportError(folder)
+    compiled = machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES
+    return machinery.FileFinder(folder, compiled, (FromSource, machinery.SOURCE_SUFFIXES))
 
 
 def _initialised(address: Path, variables: dict[str, Any]) -> Any:
@@ -62,12 +75,12 @@ def _initialised(address: Path, variables: dict[str, Any]) -> Any:
     return app
 
 
-def _answer(pipe: Connection, address: Path, recorders: list[Recorder]) -> None:
-    """Say what was read, when asked. The pipe closes however the build ends, and so must this."""
+def _answer(pipe: Connection, address: Path, variables: dict[str, Any]) -> None:
+    """Define what the build sends. The pipe closes however the build ends, and so must this."""
     with suppress(EOFError, OSError):
         while True:
-            pipe.recv()
-            pipe.send((dict(recorders[0].read), set(recorders[0].written)))
+            variables.update(pipe.recv())
+            pipe.send(None)
     shutil.rmtree(address.parent, ignore_errors=True)
     kill(os.getpid())
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from digitlab.runner import in_kernel
-from digitlab.runner.reads import Stamp
 
 # Imports take longer than most sections' work. A fork server makes them once for all kernels, but
 # Windows cannot fork, and on macOS a forked kernel can abort.
@@ -44,11 +43,10 @@ class Kernel:
             raise answer
         return str(answer)
 
-    def files_used(self) -> tuple[dict[str, Stamp], set[str]]:
-        """Those that were read, and those that were written."""
-        self.pipe.send(None)
-        read, written = self.pipe.recv()
-        return read, written
+    def define(self, variables: dict[str, Any]) -> None:
+        """For its notebook to find, with no cell that sets them."""
+        self.pipe.send(variables)
+        self.pipe.recv()
 
     def is_alive(self) -> bool:
         return not wait([self.process.sentinel], 0)
@@ -60,16 +58,16 @@ class Kernel:
 
 
 class Kernels:
-    def __init__(self, modules: Iterable[str], folder: Path, variables: dict[str, Any]) -> None:
+    def __init__(self, modules: Iterable[str], folder: Path) -> None:
         """Return at once, while `modules` are imported in the background.
 
-        `folder` holds the notebooks, and each starts with `variables` already set.
+        `folder` holds the notebooks.
         """
         if sys.platform != "win32" and len(os.fsencode(tempfile.gettempdir())) > 60:
             tempfile.tempdir = "/tmp"  # a socket's path may have only about 100 characters
         self._sockets, self._numbers = Path(tempfile.mkdtemp(prefix="digitlab-")), count()
         modules = [*KERNEL_MODULES, *sorted(modules)]
-        self._arguments = modules, folder.absolute(), variables
+        self._arguments = modules, folder.absolute()
         self._context = multiprocessing.get_context(START_METHOD)
         self._turn, self._closed = threading.Lock(), False
         self._spare: list[Kernel] = []

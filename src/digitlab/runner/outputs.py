@@ -2,31 +2,24 @@
 
 import base64
 import json
-import mimetypes
 import re
 from collections.abc import Callable
-from html import unescape
 from itertools import count
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-import mistune
 import nbformat
 from nbconvert.preprocessors.coalescestreams import CoalesceStreamsPreprocessor
 
-from digitlab.errors import DigitlabError
+from digitlab.runner.declared import media_type, shown_pictures
 from digitlab.runner.plan import Job
-
-# An image in HTML that is neither on the web nor held within its address.
-LOCAL_IMAGE = re.compile(r"""(<img\b[^>]*?\bsrc=)(["'])(?!data:|https?:|//)(.*?)\2""", re.I)
+from digitlab.runner.project import Section
 
 PLOTS = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpeg", "image/gif": "gif"}
 
-_to_html = mistune.Markdown(mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True))
 
-
-def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, bytes]:
+def files_of(
+    job: Job, notebook: Any, about: dict[str, Any], warn: Callable[[str], None]
+) -> dict[str, bytes]:
     """By path from the folder of the section's page.
 
     On a local page a browser ignores the name that a link asks for, so tables get a copy under that
@@ -34,7 +27,7 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
     """
     name, files = job.section.name, dict[str, bytes]()
     stem, numbers, plots = job.download_stem, count(1), count(1)
-    results: dict[str, Any] = {"settings": job.public_settings}
+    results = dict(about)
     CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
     for cell in notebook.cells:
         for output in list(cell.get("outputs", [])):
@@ -62,6 +55,7 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
                 output.traceback = [f"{output.ename}: {output.evalue}"]
             if is_warning or "results" in note or "files" in note:
                 cell.outputs.remove(output)
+    results |= about  # which no result of the same name may replace
     files[f"results/{name}.json"] = (json.dumps(results, indent=1, allow_nan=False) + "\n").encode()
     files[f"notebooks/{name}.ipynb"] = nbformat.writes(notebook).encode()  # type: ignore[no-untyped-call]
     linked = (path for path in files if path.startswith(("figures/", "notebooks/")))
@@ -69,20 +63,11 @@ def files_of(job: Job, notebook: Any, warn: Callable[[str], None]) -> dict[str, 
     return files | {f"downloads/{stem}.js": f"downloads = {json.dumps(shown)};".encode()}
 
 
-def attach_images(job: Job, notebook: Any) -> list[Path]:
-    """Copy into the notebook each picture file that its Markdown shows, and return them."""
-    paths = []
-    for cell in notebook.cells:
-        if cell.cell_type != "markdown" or not re.search(r"!\[|<img", cell.source, re.I):
-            continue
-        for *_, address in LOCAL_IMAGE.findall(str(_to_html(cell.source))):
-            if not (name := unquote(unescape(address))).startswith("attachment:"):
-                path, kind = job.section.path.parent / name, mimetypes.guess_type(name)[0] or ""
-                if not path.is_file() or not kind.startswith("image/"):
-                    raise DigitlabError(
-                        f"{job.section.path}: it shows {name}, but {path} is no picture."
-                    )
-                content = base64.b64encode(path.read_bytes()).decode()
-                cell.setdefault("attachments", {})[name] = {kind: content}
-                paths.append(path)
-    return paths
+def attach_pictures(section: Section, notebook: Any) -> None:
+    """Copy into the notebook each picture file that its Markdown shows."""
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "markdown"):
+        for name, path in shown_pictures(section, cell.source).items():
+            kind = media_type(section, name, path)
+            cell.setdefault("attachments", {})[name] = {
+                kind: base64.b64encode(path.read_bytes()).decode()
+            }

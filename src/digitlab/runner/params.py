@@ -1,7 +1,7 @@
 """Each section's settings, from `--set`, its own params file and `common.yaml`, in that order."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from digitlab.errors import DigitlabError, SettingError, unknown
 from digitlab.runner.given import COMMAND_LINE, Given, parse_assignments, read_file
 from digitlab.runner.project import STARTER, Section
-from digitlab.settings import SHARED, Settings, setting_text
+from digitlab.settings import Settings, setting_text
 
 KINDS = {
     bool: "true or false",
@@ -37,21 +37,30 @@ class Choice:
 
 
 class Params:
-    """All that the user gave, checked as it is read. `named` are the sections asked for."""
+    """All that the user gave, checked as it is read. `named` are the sections asked for.
+
+    With no `folder`, it reads no params files.
+    """
 
     def __init__(
         self,
-        folder: Path,
+        folder: Path | None,
         sections: list[Section],
         assignments: Sequence[str] = (),
         named: Collection[str] = (),
     ) -> None:
-        own = {s.name: _own_keys(s) for s in sections}
+        own = {s.name: s.own_keys for s in sections}
         known = list(
             dict.fromkeys([*Settings.model_fields, *(k for s in sections for k in s.keys)])
         )
         asked = [s for s in sections if s.name in named or not named]
-        self.own, self.overrides = own, parse_assignments(assignments)
+        self.overrides = parse_assignments(assignments)
+        self.scoped: dict[str, dict[str, Given]] = {}  # given as section.key=value
+        for whole in [key for key in self.overrides if "." in key]:
+            name, _, key = whole.partition(".")
+            if name not in own:
+                raise DigitlabError(f"{COMMAND_LINE}: {unknown('section', name, own)}")
+            self.scoped.setdefault(name, {})[key] = self.overrides.pop(whole)
         # --set means the built-in setting, unless all who were asked for mean something else by it.
         self.set_as_own = {k for s in asked for k in own[s.name]} - {
             key for s in asked for key in s.keys if key not in own[s.name]
@@ -60,23 +69,24 @@ class Params:
 
         self.files: dict[str, dict[str, Given]] = {}
         uses = {"common": known} | {s.name: s.keys for s in sections}
-        for path in sorted(folder.glob("[!.]*.y*ml")):
+        for path in sorted(folder.glob("[!.]*.y*ml")) if folder else []:
             if path.stem not in uses and folder == STARTER / "params":
                 continue  # the package's own params, for a section that this project does without
             if path.suffix != ".yaml" or path.stem not in uses:
                 names = [f"{name}.yaml" for name in uses]
                 raise DigitlabError(f"{path}: {unknown('params file', path.name, names)}")
             self.files[path.stem] = read_file(path)
-            _check(self.files[path.stem], known, own.get(path.stem, ()))
-            for key, given in self.files[path.stem].items():
-                if key not in uses[path.stem]:
+        for name, entries in *self.files.items(), *self.scoped.items():
+            _check(entries, known, own.get(name, ()))
+            for key, given in entries.items():
+                if key not in uses[name]:
                     raise DigitlabError(
-                        f"{given.origin}: {path.stem} does not use {key}. "
-                        f"It uses {', '.join(uses[path.stem])}."
+                        f"{given.origin}: {name} does not use {key}. "
+                        f"It uses {', '.join(uses[name])}."
                     )
 
     def choose(self, section: Section, k: Any = None) -> Choice:
-        own, defaults = self.own[section.name], section.defaults
+        own, defaults = section.own_keys, section.defaults
         common = self.files.get("common", {})
         # A parameter with a setting's name and another default is taken to mean something else.
         apart = {key for key in own if defaults[key] != getattr(Settings(), key, defaults[key])}
@@ -85,6 +95,7 @@ class Params:
         for key, entry in self.overrides.items():
             if key in own if key in self.set_as_own else key not in apart:
                 given[key] = entry
+        given |= self.scoped.get(section.name, {})
         if k is not None:
             given["k"] = Given(k, COMMAND_LINE)
         given = {key: given[key] for key in section.keys if key in given}
@@ -109,16 +120,6 @@ class Params:
             for key in sorted(apart & common.keys() - given.keys())
         ]
         return Choice(settings, values, injected, given, remarks)
-
-
-def _own_keys(section: Section) -> set[str]:
-    """The parameters that are not built-in settings, whatever their names."""
-    own = set(section.defaults)
-    for key in own & Settings.model_fields.keys():
-        with suppress(SettingError):
-            if section.built_in or (key in SHARED and Settings.pick({key: section.defaults[key]})):
-                own.remove(key)
-    return own
 
 
 def _check(given: dict[str, Given], known: list[str], own: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """Live bars on a terminal, and plain lines in a log."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ class Display(Progress):
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         super().__init__(*columns, transient=True, disable=not sys.stdout.isatty())
         self.total, self.n_done = total, 0
+        self.said, self.counting = set[str](), threading.Lock()
 
     def stop(self) -> None:
         if not self.disable:  # rich would print an empty line
@@ -21,13 +23,18 @@ class Display(Progress):
     def warn(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)  # rich puts it above the bars
 
+    def say_once(self, line: str) -> None:
+        if line not in self.said:
+            self.said.add(line)
+            self.console.out(line, highlight=False)
+
     @contextmanager
-    def following(self, name: str) -> Iterator[Callable[[float], None]]:
+    def following(self, name: str, reason: str) -> Iterator[Callable[[float], None]]:
         """Yields a function to call with the share of the section that is done."""
         task, start = self.add_task(name, total=1), time.monotonic()
         yield lambda share: self.update(task, completed=share)
         self.remove_task(task)
-        with self._lock:
+        with self.counting:
             self.n_done += 1
             line = f"[{self.n_done}/{self.total}] {name} ran in {time.monotonic() - start:.1f} s"
-        self.console.out(line, highlight=False)
+        self.console.out(f"{line}: {reason}", highlight=False)

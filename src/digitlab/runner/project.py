@@ -5,12 +5,14 @@ import json
 import re
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from digitlab import HOMES
+from digitlab.checksums import digest
 from digitlab.errors import DigitlabError
-from digitlab.settings import READING
+from digitlab.settings import READING, own_keys
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel holds a copy of the checkout's two folders.
@@ -33,11 +35,40 @@ class Section:
     defaults: dict[str, Any]  # of the parameters cell
     cost: float  # rough seconds, so that the longest sections start first
     built_in: bool  # whether C, alpha and the like mean what they mean in the manual
+    shipped: str | None  # the checksum that its code had when it was released
+    inputs: list[str] | None  # patterns of the files that it reads, if it declares them
+
+    @cached_property
+    def code_checksum(self) -> str:
+        """Without the parameters, which are settings, or the empty cells that Jupyter leaves."""
+        code = (
+            text
+            for kind, text, tags, _ in self.cells
+            if kind == "code" and "parameters" not in tags
+        )
+        return digest(*filter(None, map(str.strip, code)))
+
+    @property
+    def is_edited(self) -> bool:
+        """So is a notebook of the user's own."""
+        return self.code_checksum != self.shipped
+
+    @property
+    def is_reusable(self) -> bool:
+        """Is all known that its results depend on?"""
+        return not self.is_edited or self.inputs is not None
+
+    @cached_property
+    def own_keys(self) -> set[str]:
+        return own_keys(self.defaults, self.built_in)
+
+    @property
+    def markdown(self) -> list[str]:
+        return [source for kind, source, *_ in self.cells if kind == "markdown"]
 
     @property
     def title(self) -> str:
-        texts = (source for kind, source, *_ in self.cells if kind == "markdown")
-        heading = next(filter(None, map(title_in, texts)), None)
+        heading = next(filter(None, map(title_in, self.markdown)), None)
         return re.sub(r"([*`]+)(\S.*?)\1", r"\2", heading[1]).strip() if heading else self.name
 
     @property
@@ -124,8 +155,14 @@ def _read_section(name: str, path: Path) -> Section:
         cost, built_in = float(about.get("cost", 0)), bool(about.get("built_in_settings"))
     except (ValueError, KeyError, TypeError) as error:
         raise DigitlabError(f"{path}: this is not a valid notebook ({error}).") from None
+    inputs = about.get("inputs")
+    if not isinstance(inputs, list | None) or not all(
+        isinstance(p, str) and p for p in inputs or []
+    ):
+        raise DigitlabError(f'{path}: inputs must be a list of paths, such as ["data/*.csv"].')
     parameters = "\n".join(source for _, source, tags, _ in cells if "parameters" in tags)
-    return Section(name, path, text, cells, _defaults(path, parameters), cost, built_in)
+    defaults = _defaults(path, parameters)
+    return Section(name, path, text, cells, defaults, cost, built_in, about.get("shipped"), inputs)
 
 
 def _defaults(path: Path, source: str) -> dict[str, Any]:

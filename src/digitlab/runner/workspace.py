@@ -1,42 +1,40 @@
 """Working files. They hold the user's data and paths, so none is kept in the report's folder."""
 
 import io
-import json
 import os
 import shutil
 import time
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from digitlab.checksums import digest
-from digitlab.runner.fingerprint import code_digest
+from digitlab.runner.fingerprint import source_digest, versions
 from digitlab.settings import PATHS
 
 NAME = ".digitlab-cache"
 STORE_BYTES = DATA_BYTES = 300_000_000  # past which the least recently used files go
 
 
-@dataclass(frozen=True)
-class Finished:
-    """What one run of a section made."""
-
-    files: dict[str, bytes]  # by path from the folder of its page
-    reads: dict[str, str | None]  # the checksum of each file or folder of the project that it read
+Files = dict[str, bytes]  # what one run of a section made, by path from the folder of its page
 
 
 class Workspace:
     """Everything in it can be made again, so a file that cannot be written or read is no fault."""
 
-    def __init__(self, out: Path) -> None:
-        self.root, self.opened = Path(NAME), time.time()
-        if Path.cwd().is_relative_to(out.resolve()) or not os.access(".", os.W_OK):
+    def __init__(self, out: Path, scratch: Path | None = None) -> None:
+        """Given a `scratch` folder, it writes nowhere else."""
+        self.out, self.scratch, self.opened = out, scratch, time.time()
+        self.root = scratch or Path(NAME)
+        if not scratch and (
+            Path.cwd().is_relative_to(out.resolve()) or not os.access(".", os.W_OK)
+        ):
             self.root = user_cache_path("digitlab") / digest(str(Path.cwd()))[:16]
-        self.data, self.failed = self.root / "data" / code_digest()[:16], self.root / "failed"
+        self.data = self.root / "data" / digest(source_digest(), versions())[:16]
+        self.failed = self.root / "failed"
 
     def create(self) -> None:
         if not (self.root / ".gitignore").exists():
@@ -50,23 +48,28 @@ class Workspace:
             (self.root / ".gitignore").unlink()
             self.root.rmdir()
 
-    def keep(self, key: str, finished: Finished) -> None:
+    def keep(self, key: str, files: Files) -> None:
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-            archive.writestr("reads", json.dumps(finished.reads))
-            for path, file in finished.files.items():
+            for path, file in files.items():
                 archive.writestr(path, file)
         with suppress(OSError):
             (self.root / "store").mkdir(exist_ok=True)
             (self.root / "store" / key).write_bytes(content.getvalue())
 
-    def find(self, key: str) -> Finished | None:
+    def find(self, key: str) -> Files | None:
         """An archive's own checksums show whether it is whole."""
         path = self.root / "store" / key
         with suppress(OSError, zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
             path.touch()
-            return Finished(files, json.loads(files.pop("reads")))
+            return files
         return None
+
+    def note_paths(self, data_digest: str, paths: Mapping[str, Path]) -> None:
+        """Where the report's data are, as the report itself shows no absolute path."""
+        if not self.scratch:
+            places = (str(paths[key].absolute()) if key in paths else "" for key in PATHS)
+            write_note(private_note(str(self.out.resolve()), data_digest), "\0".join(places))
 
     def trim(self) -> None:
         self._trim("store/*", STORE_BYTES, Path.unlink)
@@ -89,12 +92,6 @@ def write_note(note: Path, text: str = "") -> None:
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_bytes(os.fsencode(text))
-
-
-def note_paths(out: Path, data_digest: str, paths: Mapping[str, Path]) -> None:
-    """Where a report's data are, for `predict`, as the report itself shows no absolute path."""
-    places = (str(paths[key].absolute()) if key in paths else "" for key in PATHS)
-    write_note(private_note(str(out.resolve()), data_digest), "\0".join(places))
 
 
 def noted_paths(out: Path, data_digest: str) -> dict[str, str]:

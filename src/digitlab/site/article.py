@@ -17,7 +17,8 @@ from nbconvert.filters.highlight import Highlight2HTML
 from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
-from digitlab.runner.outputs import LOCAL_IMAGE, PLOTS
+from digitlab.runner.declared import LOCAL_IMAGE
+from digitlab.runner.outputs import PLOTS
 from digitlab.runner.project import title_in
 from digitlab.site.prose import markdown, to_html
 from digitlab.site.templating import TEMPLATES, environment

@@ -35,6 +35,7 @@ def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
         "auto": _what_auto_came_to(built),
         "path_hidden": any(job.public_settings != job.choice.values for job, _ in built),
         "versions": versions(),
+        "notebooks": [(job.section, results["provenance"]) for job, results in built],
     }
 
 

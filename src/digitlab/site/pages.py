@@ -39,12 +39,6 @@ class Page:
         return class_name(self.results or {})
 
 
-def article_within(page: str) -> str | None:
-    """Of a page that was rendered before, with the styles that it was made for."""
-    found = re.search(r"(<style>.*?</style>).*?<article>\n(.*)\n</article>", page, re.DOTALL)
-    return found and (found[2] if found[2].startswith("<style>") else found[1] + found[2])
-
-
 def render_site(pages: list[Page]) -> dict[str, bytes]:
     """Every page, by its path."""
     main = [page for page in pages if page.job.k is None]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ SCRIPT = Path(__file__).with_name("static") / "preview.js"
 class Preview:
     def __init__(self, folder: Path, port: int | None) -> None:
         """With no port, it takes the usual one or else any that is free."""
-        self.folder, self.n_builds, self.status = folder.resolve(), 0, ("building", "")
+        self.folder, self.status = folder.resolve(), ("building", "")
+        self.build = uuid.uuid4().hex  # not a count, as a tab may outlive the watch
         self.browsers: set[Updates] = set()
         for candidate in (USUAL_PORT, 0) if port is None else (port,):
             try:
@@ -33,7 +35,7 @@ class Preview:
 
     def announce(self, state: str, message: str = "") -> None:
         def tell_all() -> None:
-            self.n_builds += state == "built"
+            self.build = uuid.uuid4().hex if state == "built" else self.build
             self.status = state, message
             for browser in self.browsers:
                 browser.report()
@@ -59,7 +61,7 @@ class Updates(websocket.WebSocketHandler):
 
     def report(self) -> None:
         preview = self.settings["preview"]
-        self.write_message(json.dumps([preview.n_builds, *preview.status]))
+        self.write_message(json.dumps([preview.build, *preview.status]))
 
 
 class Files(web.StaticFileHandler):
@@ -80,5 +82,5 @@ class Files(web.StaticFileHandler):
         if not file.is_file():
             self.set_status(404)
         page = file.read_bytes() if file.is_file() else b"<!doctype html><p>No such page yet.</p>"
-        script = f'<script data-builds="{preview.n_builds}">{SCRIPT.read_text("utf-8")}</script>'
+        script = f'<script data-build="{preview.build}">{SCRIPT.read_text("utf-8")}</script>'
         await self.finish(page + script.encode() if include_body else None)

@@ -84,12 +84,15 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
     show, splits = FORMATS[claim["unit"]], built.get("stability", {})
     if "unfit" in built.get(claim["section"], {}):
         return Verdict(claim, "not comparable", remark="Its section cannot be fitted.")
+    if built.get(claim["section"], {}).get("provenance", {}).get("edited"):
+        return Verdict(claim, "not comparable", remark="Its notebook's code has been edited.")
     try:
         if needs := _unmet(study, claim, results := built[claim["section"]]):
             return Verdict(claim, "not comparable", remark=f"Needs {needs}.")
         # The other splits speak to a claim only if they were made under its settings too.
         covered = (
             "data" in splits
+            and not splits["provenance"]["edited"]
             and "by_split" in claim["checks"][0]
             and not _unmet(study, claim, splits)
         )

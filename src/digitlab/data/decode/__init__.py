@@ -41,7 +41,8 @@ def decode(located: Located, settings: Settings, has_images: bool = True) -> Dec
     if kind == "parquet":
         from digitlab.data.decode.parquet import read_parquet
 
-        return Decoded(located, tables=[read_parquet(f, settings.label_column) for f in files])
+        tables = [read_parquet(file, settings.label_column, has_images) for file in files]
+        return Decoded(located, tables=tables)
     if located.is_list or not has_images:
         return Decoded(located, listing=read_listing(located.path))
     from digitlab.data.decode.text import read_text

@@ -13,8 +13,10 @@ from digitlab.data.limits import check_size
 from digitlab.data.table import Table
 from digitlab.errors import DigitlabError
 
+INDEX = "__index_level_0__"  # pandas' unnamed one, which beside labels may show their order
 
-def read_parquet(path: Path, label_column: str | None) -> Table:
+
+def read_parquet(path: Path, label_column: str | None, has_images: bool) -> Table:
     try:
         with path.open("rb") as stream:
             file = parquet.ParquetFile(stream)
@@ -24,11 +26,11 @@ def read_parquet(path: Path, label_column: str | None) -> Table:
         raise DigitlabError(f"{path}: this Parquet file cannot be read ({error}).") from None
     if frame.empty:
         raise DigitlabError(f"{path}: there are no images in it.")
-    # Neither pandas' unnamed index nor Hugging Face's name for a picture is a column to its users.
+    # Hugging Face's name for a picture is no column to its users.
     names = list(map(str, frame.columns))
     hidden = [name.removesuffix("bytes") + "path" for name in names if name.endswith(".bytes")]
-    frame = frame.drop(columns=["__index_level_0__", *hidden], errors="ignore")
-    header = list(map(str, frame.columns))
+    frame = frame.drop(columns=[INDEX] * has_images + hidden, errors="ignore")
+    header = ["" if name == INDEX else str(name) for name in frame.columns]
     kept = may_be_labels(len(header), header, label_column)
     numbers, cells = to_block(frame, kept)
     table = with_cells(Table(path, "Parquet", numbers, header), cells)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from digitlab.data.contents import Contents, Labels
 from digitlab.data.decode import Decoded
 from digitlab.data.decode.pictures import Pictures
@@ -14,12 +16,14 @@ from digitlab.data.interpret.lists import listed_pictures
 from digitlab.data.limits import check_size
 from digitlab.data.names import EMNIST, part_of
 from digitlab.errors import DigitlabError
+from digitlab.settings import Settings
 
 
 def interpret(
-    data: Decoded, labels: Decoded | None, choice: str | None, side: int | None
+    data: Decoded, labels: Decoded | None, settings: Settings, side: int | None
 ) -> Contents:
-    """`choice` is the `label_column` setting, and `side` that of the images, if it is known."""
+    """`side` is that of the images, if it is known."""
+    choice = settings.label_column
     if labels and labels.located.is_list and data.pictures:
         contents = _of_list(labels, choice, data)
     elif labels:
@@ -30,6 +34,8 @@ def interpret(
         raise DigitlabError(f"{data.path}: there are no images in it.")
     are_pictures = isinstance(contents.images, Pictures)
     check_size(data.path, len(contents), 28**2 if are_pictures else 1)
+    if settings.max_rows and contents.labels.values is not None and typed(contents, labels).fault:
+        contents = contents.take(np.arange(len(contents))[: settings.max_rows])  # it may lie below
     is_emnist = any(EMNIST.fullmatch(file.name) for file in data.located.files)
     return replace(
         contents,

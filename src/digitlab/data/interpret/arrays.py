@@ -22,6 +22,8 @@ from digitlab.models.pixels import Array
 
 Arrays = Mapping[str, Array]
 
+IDS = {"id", "ids"}
+
 
 def of_arrays(data: Decoded, choice: str | None, side: int | None) -> Contents:
     """`choice` is the `label_column` setting, which here may name an array."""
@@ -31,7 +33,9 @@ def of_arrays(data: Decoded, choice: str | None, side: int | None) -> Contents:
     if form == "IDX":
         return replace(contents, labels=replace(contents.labels, source="the label files"))
     own_side = isqrt(np.asarray(contents.images).shape[1])
-    if form == "MATLAB" and all(array.shape.count(own_side) < 2 for array in arrays.values()):
+    size = np.size(np.asarray(contents.images))  # a square copy of flat images shows their order
+    used = (a for name, a in arrays.items() if name not in contents.left_out or a.size == size)
+    if form == "MATLAB" and all(array.shape.count(own_side) < 2 for array in used):
         return replace(contents, kind="flat mat")  # nothing says how its images were flattened
     return contents
 
@@ -82,12 +86,20 @@ def _matched(
             if len(images) > 1:
                 raise DigitlabError(f"{could} Put train and test in the arrays' names.")
             found = Labels(fault=f"{could} Set label_column.")
+        elif parts[name] is not None and (
+            wrong := _likeliest({n: labels[n] for n in own if part_of(n) == parts[name]}, choice)
+        ):
+            raise DigitlabError(
+                f"{path}: no labels for the {sizes[0]:,} images of {name}, as {wrong[0]} has "
+                f"{len(labels[wrong[0]]):,}."
+            )
         else:
             found = Labels(
                 fault=f"{path}: no labels for the {sizes[0]:,} images of {name}. It holds "
                 f"{_listed(arrays)}. If they are in another file, set labels to it."
             )
-        pieces[name] = Contents(path, form, view, found)
+        ids = (labels[n] for n in own if _is_called(n, IDS) and len(labels[n]) == len(view))
+        pieces[name] = Contents(path, form, view, found, keys=next(ids, None))
 
     sources = [piece.labels.source for piece in pieces.values() if piece.labels.source]
     if len(set(sources)) < len(sources):
@@ -117,10 +129,16 @@ def _sorted_out(arrays: Arrays) -> tuple[dict[str, list[Array]], dict[str, Array
 
 def _likeliest(labels: Arrays, choice: str | None) -> list[str]:
     """Those that are named so, or else those that repeat, as ids do not."""
-    wanted = {choice.lower()} if choice else LABEL_NAMES - ({"y"} if "x" in labels else set())
+    wanted = (
+        {choice.lower()}
+        if choice
+        else LABEL_NAMES - ({"y"} if "x" in map(str.lower, labels) else set())
+    )
     named = [name for name in labels if _is_called(name, wanted)]
-    repeating = [name for name in labels if len(np.unique(labels[name])) <= MAX_CLASSES]
-    return _distinct({n: labels[n] for n in (named if named or choice else repeating or labels)})
+    limits = {name: min(MAX_CLASSES, len(labels[name]) - 1) for name in labels}
+    repeating = [name for name in labels if len(np.unique(labels[name])) <= limits[name]]
+    others = [name for name in labels if not _is_called(name, IDS)]
+    return _distinct({n: labels[n] for n in (named if named or choice else repeating or others)})
 
 
 def _joined_by_class(arrays: Arrays) -> dict[str, Array]:

@@ -20,6 +20,7 @@ from digitlab.data.names import (
     is_picture,
     part_of,
     pattern_of,
+    words_in,
 )
 from digitlab.data.table import Table, not_numbers
 from digitlab.data.views import is_one_hot
@@ -28,7 +29,8 @@ from digitlab.models.pixels import Array
 
 ACROSS, DOWN = r"(?<![a-z])(x|c|col|column)\W?_?0", r"(?<![a-z])(y|r|row)\W?_?0"
 
-Beside = tuple[Labels, Array | None, list[str]]  # the labels, any ids, and the columns left out
+Beside = tuple[Labels, int | None, list[str]]  # the labels, any column of ids, and those left out
+UNNAMED = "", "unnamed: 0", "index"  # what pandas heads its index with
 
 
 def of_table(table: Table, choice: str | None) -> Contents:
@@ -36,12 +38,13 @@ def of_table(table: Table, choice: str | None) -> Contents:
     if table.pictures or table.pixels is not None:
         places = [f"{table.path}, row {i}" for i in range(len(table.pictures))]
         images = Pictures(list(table.pictures), places) if table.pixels is None else table.pixels
-        labels, keys, left_out = labels_in(table, choice)
+        labels, ids, left_out = labels_in(table, choice)
     else:
         pixels, label = _divided(table, choice)
         _require_pixels(table, pixels, choice)
         images = table.numbers.take(_in_reading_order(table.names, pixels), axis=1)
-        labels, keys, left_out = _beside(table, label, pixels)
+        labels, ids, left_out = _beside(table, label, pixels)
+    keys = None if ids is None else table.column(ids)
     return Contents(table.path, table.form, images, labels, left_out, lines=table.lines, keys=keys)
 
 
@@ -102,7 +105,8 @@ def _label_columns(table: Table, others: list[int], choice: str | None) -> list[
     ]
     prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
     groups = [[i for i in label if table.names[i].startswith(p)] for p in sorted(prefixes)]
-    headings = LABEL_NAMES - ({"y"} if "x" in table.names else set())  # x and y may be a place
+    has_x = any("x" in words_in(table.names[i]) for i in others if table.names)
+    headings = LABEL_NAMES - ({"y"} if has_x else set())  # x and y may be a place
     headed = list(table.class_names) or [
         i for i, name in enumerate(table.names) if name in headings
     ]
@@ -116,8 +120,9 @@ def _label_columns(table: Table, others: list[int], choice: str | None) -> list[
 def _beside(table: Table, label: list[int], pixels: list[int]) -> Beside:
     labels = _labels(table, label, len(pixels))
     others = sorted(set(table.columns) - {*pixels, *(label if labels.source else [])})
-    keys = next((table.column(i) for i in others if _names_the_rows(table, i, 0)), None)
-    return labels, keys, list(map(table.describe, others))
+    ids = [i for i in others if _names_the_rows(table, i, 0)]
+    ids.sort(key=lambda i: bool(table.names) and table.names[i] in UNNAMED)  # real ids come first
+    return labels, next(iter(ids), None), list(map(table.describe, others))
 
 
 def _labels(table: Table, label: list[int], n_pixels: int) -> Labels:

@@ -4,6 +4,7 @@ scans/cat/1.png          scans/train/cat/1.png       scans/cat/1.png
 scans/dog/2.png          scans/test/cat/2.png        scans/test/cat/2.png
 """
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from digitlab.data.decode.pictures import Pictures
 from digitlab.data.names import TRAIN, part_of
 
 Folders = tuple[str, ...]  # those that lead to a file
+
+HELD_OUT = re.compile(r"(test(ing)?|val(idation)?)[\W_]?(set|data|images|imgs)?", re.IGNORECASE)
 
 
 def of_folder(root: Path, files: list[Path]) -> Contents:
@@ -61,11 +64,20 @@ def _labels(root: Path, names: list[Path], folders: list[Folders], parts: list[i
             f"within them, such as {min(recurring)}. Keep one level, under train/ and test/ if you "
             "like."
         )
-    if any(own[0].lower() == "test" for own in folders if own):
-        return Labels(
-            fault=f"{root}: the folder test could be a class, or test pictures with no labels. "
-            "Rename it, sort its pictures into a folder for each class, or move it out."
-        )
+    for top in sorted({own[0] for own in folders if own}):
+        if HELD_OUT.fullmatch(top):
+            return Labels(
+                fault=f"{root}: the folder {top} could be a class, or test pictures with no "
+                "labels. Rename it, sort its pictures into a folder for each class, or move it out."
+            )
+        if part_of(top) is not None and len({own[1:2] for own in folders if own[:1] == (top,)}) > 1:
+            other = min(
+                (own[0] for own in folders if own), key=lambda name: part_of(name) is not None
+            )
+            return Labels(
+                fault=f"{root}: the folder {top} could be a class, like {other}, or hold the "
+                f"classes. If it holds them, put test in the name of {other}, or move that out."
+            )
     # As on Kaggle, a whole part may have no labels.
     sorted_parts = {part for part, own in zip(parts, folders, strict=True) if own} or set(parts)
     for name, own, part in zip(names, folders, parts, strict=True):

@@ -13,7 +13,7 @@ from digitlab.data.decode.pictures import Pictures
 from digitlab.data.interpret.columns import labels_in
 from digitlab.data.interpret.lists import as_table
 from digitlab.data.limits import check_size, is_image_width
-from digitlab.data.names import composed, is_picture
+from digitlab.data.names import composed, counted, is_picture
 from digitlab.data.table import whole_number
 from digitlab.data.views import labels_among
 from digitlab.errors import DigitlabError
@@ -37,7 +37,9 @@ def joined(named: Mapping[str, Contents], parts: Sequence[int | None]) -> Conten
         first,
         images=images,
         labels=_joined_labels([piece.labels for piece in pieces], sizes),
-        parts=None if None in parts else np.repeat(np.array(parts), sizes),
+        parts=np.repeat(np.arange(len(sizes)) if None in parts else np.array(parts), sizes),
+        is_official=None not in parts,
+        keys=None,
         part_names=(next(iter(named)), list(named)[-1]),
     )
 
@@ -51,6 +53,9 @@ def _joined_labels(pieces: list[Labels], sizes: list[int]) -> Labels:
     for piece, n in zip(pieces, sizes, strict=True):
         values.append(np.zeros(n, present[0].dtype) if piece.values is None else piece.values)
         known.append(np.full(n, piece.values is not None) if piece.known is None else piece.known)
+    # −1 stands for no label, if it is all that the last piece has, and no other has it.
+    if (values[-1] == -1).all() and not (values[0] == -1).any():
+        known[-1] = np.zeros(sizes[-1], bool)
     source = " and ".join(dict.fromkeys(piece.source for piece in pieces if piece.source))
     return Labels(np.concatenate(values), source, np.concatenate(known), pieces[0].are_names)
 
@@ -68,9 +73,11 @@ def with_labels_from(file: Decoded, contents: Contents, choice: str | None) -> C
             )
         labels = Labels(next(iter(found.values())))
     else:
-        labels, keys, unused = labels_in(table := as_table(file, counts), choice)
+        labels, ids, unused = labels_in(table := as_table(file, counts), choice)
+        if ids is not None:
+            keys, is_headed = table.column(ids), table.names[ids : ids + 1] != [""]
         left_out = [*contents.left_out, *(f"{column} of {file.path.name}" for column in unused)]
-        contents, is_headed = replace(contents, left_out=left_out), table.names[:1] != [""]
+        contents = replace(contents, left_out=left_out)
     if labels.values is None:
         raise DigitlabError(labels.fault)
     if (n := len(labels.values)) not in counts:
@@ -92,10 +99,16 @@ def _order(path: Path, keys: Array, own: Any, is_headed: bool) -> Array:
     row_numbers = [counting[:-1], counting[1:]]
     theirs = keys.tolist() if keys.tolist() in row_numbers else list(map(_plain, keys))
     if own is None:
-        if theirs not in row_numbers and any(set(theirs) == set(run) for run in row_numbers):
+        # An unnamed index is out of order after any shuffle, which the images will have shared.
+        may_number = is_headed or any(set(theirs) == set(run) for run in row_numbers)
+        if (
+            may_number
+            and theirs not in (*row_numbers, sorted(theirs))
+            and theirs != sorted(theirs, key=counted)
+        ):
             raise DigitlabError(
-                f"{path}: its ids are row numbers out of order, and the images have no ids. If "
-                "they number the images, sort the file by them. If not, remove them."
+                f"{path}: its ids are out of order, and the images have none. If the images are in "
+                "the order of the ids, sort this file by them. If it goes row by row, remove them."
             )
         return np.arange(len(keys))
     ours = list(map(_plain, own))

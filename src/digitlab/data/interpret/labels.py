@@ -8,7 +8,7 @@ from digitlab.data.contents import Contents, Labels
 from digitlab.data.decode import Decoded
 from digitlab.data.limits import MAX_LABEL_LENGTH
 from digitlab.data.names import composed
-from digitlab.data.table import whole_number
+from digitlab.data.table import NUMBER, PLAIN_NUMBER, whole_number
 from digitlab.models.pixels import Array
 
 MISSING = ",NA,N/A,n/a,#N/A,#DIV/0!,#REF!,#VALUE!,#NAME?,NaN,nan,NULL,null".split(",")  # noqa: SIM905
@@ -25,8 +25,13 @@ def typed(contents: Contents, apart: Decoded | None) -> Labels:
     )
     texts = [_as_text(value) for value in found.tolist()]
     numbers = list(map(whole_number, texts))
+    # 1 and 1.0 are one label in a column, but not as two folders. Nor are 1 and 1,000.
+    is_doubtful = labels.are_names or any("," in text for text in texts)
+    are_text = None in numbers or (is_doubtful and len(set(numbers)) < len(numbers))
     mostly_numbers = sum(n for n, number in zip(sizes, numbers, strict=True) if number is not None)
-    is_numeric = labels.values.dtype.kind in "iuf"
+    is_numeric = labels.values.dtype.kind in "iuf" or (
+        all(map(PLAIN_NUMBER.fullmatch, texts)) and not labels.are_names
+    )
 
     faults = [
         None
@@ -43,7 +48,7 @@ def typed(contents: Contents, apart: Decoded | None) -> Labels:
         )
         label, fault = texts[positions[first]][:40], faults[positions[first]]
         return Labels(fault=f"{(apart or contents).path}, {place}: the label {label!r} {fault}.")
-    classes: Array = np.array(texts if None in numbers else numbers)
+    classes: Array = np.array(texts if are_text else numbers)
     values = np.zeros(len(known), classes.dtype)
     values[known] = classes[positions]
     return replace(labels, values=values)
@@ -63,6 +68,6 @@ def _fault(text: str, is_name: bool, is_numeric: bool, is_alone: bool, among_num
         return f"is not up to {MAX_LABEL_LENGTH} characters of UTF-8 text"
     if is_numeric:
         return "is not a whole number. If the labels are elsewhere, set label_column"
-    if among_numbers and (is_alone or text == "?") and not is_name:
+    if among_numbers and (is_alone or text == "?") and not (is_name or NUMBER.fullmatch(text)):
         return "is not a whole number, as the others are"
     return ""

@@ -42,8 +42,8 @@ def _first_row(rows: list[list[str]], counts: Collection[int]) -> int:
     """Below any title and header."""
     named = [i for i, row in enumerate(rows[:60]) if any(map(is_picture, row))]
     headed = [i for i, row in enumerate(rows[:9]) if HEADINGS & {cell.lower() for cell in row}]
-    if named:
-        return named[0]
+    if named:  # a name may be missing from the first rows
+        return max((i + 1 for i in headed if i < named[0]), default=named[0])
     if headed and len(rows) not in counts:
         return headed[0] + 1
     # One line too many is a header, unless it is a lone number, and not pandas' 0.
