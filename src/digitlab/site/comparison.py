@@ -39,7 +39,7 @@ class Pair:
             return "the same images, but an older report keeps no answers to test"
         only_a, only_b, p = self.mcnemar
         if not only_a + only_b:
-            return "right on the very same images"
+            return "no image is right in one and wrong in the other"
         better = "could be chance" if p >= 0.05 else f"{'AB'[only_b > only_a]} is better"
         shown = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
         return f"{better}: only A right on {only_a:,}, only B on {only_b:,} ({shown})"

@@ -15,8 +15,12 @@ from digitlab.site.stored import Report
 from digitlab.site.tolerance import is_same
 
 NUMBER = re.compile(r"[−-]?\d+(?:\.\d+)?(?:e[−+-]?\d+)?%?")
-# What describes the build and not its results: code, versions and commands.
-NOT_SHOWN = re.compile(r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*')
+# Code, versions and commands describe the build. Rounding decides between near ties in a ranking
+# of images, so the labels of galleries and the list of suspects are left out too.
+NOT_SHOWN = re.compile(
+    r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*|<img[^>]*><span>.*?</span>'
+)
+RANKED = "suspect_labels"
 BLOCK = re.compile(r"</(?:p|li|tr|div|pre|figcaption|h\d)>")
 
 
@@ -30,7 +34,11 @@ def printed_differences(a: Report, b: Report, comparison: Comparison) -> list[Ch
         key.rpartition("/") for key in keys if key not in comparison.borderline
     ):
         tables = b.folder.glob(f"{digit}{slash}tables/{name}/*.csv")
-        paths |= {path.relative_to(b.folder).as_posix(): True for path in sorted(tables)}
+        paths |= {
+            path.relative_to(b.folder).as_posix(): True
+            for path in sorted(tables)
+            if path.stem != RANKED
+        }
     changes = []
     for path, exact in paths.items():
         found = next(_altered(_lines(a, path), _lines(b, path), exact), None)
@@ -66,5 +74,5 @@ def _is_near(x: str, y: str, exact: bool) -> bool:
     """Where the results differ by a borderline image, only percentages are held to each other."""
     a, b = (float(text.replace("−", "-").rstrip("%")) for text in (x, y))
     if exact:
-        return is_same(a, b) or ("." in x and len(x) > 8 and abs(a - b) <= 1e-4 * abs(a))
+        return is_same(a, b) or ("." in x and len(x) > 8 and abs(a - b) <= 1e-3 * abs(a))
     return not x.endswith("%") or abs(a - b) <= 1

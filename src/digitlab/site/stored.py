@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.folder import Folder
+from digitlab.site.headlines import HEADLINES
 
 Results = dict[str, Any]
 
@@ -39,7 +40,8 @@ class Report:
         if not results:
             raise DigitlabError(f"{folder}: no report here. It would have a folder called results.")
         stale = [key for key in results if key in records and not records[key].current]
-        current = {key: results[key] for key in results if key not in stale}
+        order = sorted(results, key=lambda key: ("/" in key, [*HEADLINES, key].index(key), key))
+        current = {key: results[key] for key in order if key not in stale}
         digests = {key: record.data for key, record in records.items()}
         return cls(folder, name or str(folder), current, stale, digests)
 
