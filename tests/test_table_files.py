@@ -84,6 +84,7 @@ FORMS = {
     "padded title": lambda f: "2024" + ";" * 784 + "\n" + text(f, sep=";"),
     "title, no header": lambda f: "My digits\n" + text(f, header=False),
     "Label": lambda f: text(f.rename(columns={"label": " Label"})),
+    "labels as 3E+00": lambda f: text(f.assign(label=f.label.map("{:.0E}".format))),
     "labels as 3.0": lambda f: text(f.astype({"label": float})),
     'labels as "3"': lambda f: text(f.astype({"label": str}), quoting=csv.QUOTE_NONNUMERIC),
     "0..1 to three decimals": lambda f: text(scaled(f, 0, 1), float_format="%.3f"),

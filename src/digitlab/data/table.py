@@ -13,8 +13,8 @@ from digitlab.errors import DigitlabError
 from digitlab.models.pixels import Array
 
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-# 7, 7.0 and 7.000e+00 are numbers beyond doubt. 007 and 30E2 may be names.
-PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})([.,][0-9]*([eE][-+]?[0-9]{1,2})?)?")
+# 7, 7.0, 7E+00 and 7.000e+00 are numbers beyond doubt. 007 and 30E2 may be names.
+PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})([.,][0-9]*)?([eE][-+][0-9]{2})?")
 TRUTHS = {"true": "1", "false": "0"}
 
 
