@@ -152,6 +152,8 @@ def test_a_rebuild_prints_the_headline_numbers_that_moved(small_project):
         "build", "backward_selection", "multiclass_logistic", "--set", "alpha=0.5"
     )
     after = project.results("backward_selection")["n_kept"]
-    moved = [line for line in output.splitlines() if "→" in line]
-    assert moved == [f"  backward_selection: pixels kept: {before} → {after}"]
-    assert f"{after} → {before}" in project.succeed("build", "backward_selection")  # from the store
+    moved = [line for line in output.splitlines() if "->" in line]
+    assert moved == [f"  backward_selection: pixels kept: {before} -> {after}"]
+    assert f"{after} -> {before}" in project.succeed(
+        "build", "backward_selection"
+    )  # from the store

@@ -32,7 +32,7 @@ class Contents:
     kind: str = ""  # of file, which decides whether a model's `transpose` holds for it
     chosen: Array | None = None  # the file's rows that `images` has, if it has not all
     # These have an entry for each row of the file, chosen or not.
-    parts: Array | None = None  # names.TRAIN, VALIDATION or TEST
+    parts: Array | None = None  # see `names.part_of`
     lines: Array | None = None  # where it stands in a text file
     files: Sequence[str] | None = None  # the name of its picture file
     keys: Array | None = None  # its id in a table

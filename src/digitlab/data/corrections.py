@@ -49,12 +49,13 @@ def _rows(images: Images, table: Table) -> list[int]:
     by_file = {
         form(composed(name)): row for row, name in enumerate(files) for form in (str, as_text)
     }
-    keys = [key for key in ("file", "row") if key in table.names][:: 1 if files else -1]
-    columns = [table.column(table.names.index(key)) for key in keys]
-    for i, cells in enumerate(zip(*columns, strict=True)):
-        key, cell = next(
-            ((k, c) for k, c in zip(keys, map(composed, cells), strict=True) if c), (keys[0], "")
-        )
+    cells = {
+        key: table.column(table.names.index(key)) for key in ("file", "row") if key in table.names
+    }
+    for i in range(len(table.numbers)):
+        has_name = "file" in cells and files and cells["file"][i]
+        key = "file" if has_name or "row" not in cells else "row"
+        cell = composed(cells[key][i])
         row = by_file.get(cell.replace("\\", "/")) if key == "file" else whole_number(cell)
         if row is None or not 0 <= row < images.reading.n_in_file:
             raise table.fault(

@@ -1,4 +1,4 @@
-"""The whole way from a path to `Images`."""
+"""The whole way from a path to `Images`. The four steps are in `read_source`."""
 
 from dataclasses import replace
 from os import PathLike

@@ -8,7 +8,7 @@ PICTURE = r"\.(png|jpe?g|bmp|gif|tiff?|webp|p[bgp]m|heic)"
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
 
-TRAIN, VALIDATION, TEST = range(3)  # the parts of a data set, in the order of their rows
+# The parts of a data set are numbered in the order of their rows: training, validation, test.
 PART_WORDS = r"train\w*|trn?", "val(id(ation)?)?|dev", r"test\w*|tst|te|t10k"
 
 # Names that a publisher fixed.

@@ -189,23 +189,20 @@ def _like_training(
     # The fewer the images, the further their median may lie from the training images' own.
     leeway = max(0.15, 1.5 / np.sqrt(len(shades)))
     border, ink = (np.interp([0.5 - leeway, 0.5 + leeway], LEVELS, known) for known in trained)
-
     leniency = PAPER if are_pictures else 0.05  # a picture on any lighter ground is prepared
 
     def matches(candidate: Range) -> bool:
         unit = _unit(typical := np.median(shades, axis=0), candidate)
         is_set = candidate == given or _was_set(candidate, usual)
-        if candidate != given and unit.max() > 1.001 + (
-            GRAIN if is_set else _grain(typical, candidate)
-        ):
+        grain = GRAIN if is_set else _grain(typical, candidate)
+        if candidate != given and unit.max() > 1.001 + grain:
             return False
         if is_set and unit.min() > -GRAIN:
             unit = unit.clip(0, 1)
         # A given range says what full ink is, so under it the images may well be faint.
         low, high = (ink[0] / 14, np.inf) if candidate == given else (0.8 * ink[0], 1.25 * ink[1])
-        return bool(
-            border[0] - 0.05 <= unit[1] <= border[1] + leniency and low <= unit.max() <= high
-        )
+        is_ground_alike = border[0] - 0.05 <= unit[1] <= border[1] + leniency
+        return bool(is_ground_alike and low <= unit.max() <= high)
 
     for candidate in [given] if given else [usual, *KNOWN_RANGES]:
         if matches(candidate):

@@ -166,9 +166,8 @@ class Planner:
             self._watched += parents | ({p.parent for p in parents} if len(parents) > 1 else set())
 
     def _refuse_corrections_in_report(self, path: str | None) -> None:
-        if path and path_of(path, "corrections").resolve().is_relative_to(
-            (self.out / "tables").resolve()
-        ):
+        tables = (self.out / "tables").resolve()
+        if path and path_of(path, "corrections").resolve().is_relative_to(tables):
             raise SettingError(
                 "corrections",
                 f"corrections is {path}, which a build replaces. Copy it out of {self.out}.",

@@ -73,6 +73,6 @@ def moved(folder: Path, rebuilt: Sequence[Page]) -> list[str]:
             for path, name, new in headline_numbers(page.job.key, page.results or {}):
                 if old.get(name, new) != new:
                     changes.append(change(f"{page.job.key}: {name}", path, old[name], new))
-    lines = [f"  {c.what}: {c.old} → {c.new}" for c in changes[:MAX_LINES]]
+    lines = [f"  {c.what}: {c.old} -> {c.new}" for c in changes[:MAX_LINES]]
     more = [f"  and {len(changes) - MAX_LINES} more"] * (len(changes) > MAX_LINES)
     return ["Moved:", *lines, *more] if lines else []

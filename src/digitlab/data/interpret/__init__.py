@@ -36,16 +36,14 @@ def interpret(
     check_size(data.path, len(contents), 28**2 if are_pictures else 1)
     if settings.max_rows and contents.labels.values is not None and typed(contents, labels).fault:
         contents = contents.take(np.arange(len(contents))[: settings.max_rows])  # it may lie below
-    is_emnist = any(EMNIST.fullmatch(file.name) for file in data.located.files)
+    kind = "picture" if are_pictures else contents.kind or data.located.kind
+    if any(EMNIST.fullmatch(file.name) for file in data.located.files):
+        kind = "EMNIST"
     return replace(
         contents,
         path=data.path,
         form=contents.form + data.located.remark,
-        kind="picture"
-        if are_pictures
-        else "EMNIST"
-        if is_emnist
-        else contents.kind or data.located.kind,
+        kind=kind,
         labels=typed(contents, labels),
         left_out=[*contents.left_out, *data.located.left_out],
     )

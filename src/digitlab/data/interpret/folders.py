@@ -12,7 +12,7 @@ import numpy as np
 
 from digitlab.data.contents import Contents, Labels
 from digitlab.data.decode.pictures import Pictures
-from digitlab.data.names import TRAIN, part_of
+from digitlab.data.names import part_of
 
 Folders = tuple[str, ...]  # those that lead to a file
 
@@ -44,7 +44,7 @@ def _parts(folders: list[Folders]) -> tuple[list[int], list[Folders]]:
         named = {top: part if top in holders else None for top, part in named.items()}
     tops = [named[own[0]] if own else None for own in folders]
     below = [own if top is None else own[1:] for own, top in zip(folders, tops, strict=True)]
-    parts = [TRAIN if top is None else top for top in tops]
+    parts = [top or 0 for top in tops]  # classes beside a test folder are for training
     for part in set(parts):
         members = [i for i, own in enumerate(parts) if own == part]
         unwrapped = _unwrapped([below[i] for i in members])

@@ -20,34 +20,20 @@ def typed(contents: Contents, apart: Decoded | None) -> Labels:
     if labels.values is None:
         return labels
     known = np.ones(len(contents), bool) if labels.known is None else labels.known
-    found, positions, sizes = np.unique(
-        labels.values[known], return_inverse=True, return_counts=True
-    )
+    found, positions = np.unique(labels.values[known], return_inverse=True)
     texts = [_as_text(value) for value in found.tolist()]
+    faults = _faults(labels, texts, np.bincount(positions))
+    if any(faults):
+        i = np.array(list(map(bool, faults)))[positions].argmax()
+        images = replace(contents, lines=None) if apart else contents
+        place = f"{(apart or contents).path}, {images.place(np.flatnonzero(known)[i])}"
+        label = texts[positions[i]][:40]
+        return Labels(fault=f"{place}: the label {label!r} {faults[positions[i]]}.")
+
     numbers = list(map(whole_number, texts))
     # 1 and 1.0 are one label in a column, but not as two folders. Nor are 1 and 1,000.
-    is_doubtful = labels.are_names or any("," in text for text in texts)
-    are_text = None in numbers or (is_doubtful and len(set(numbers)) < len(numbers))
-    mostly_numbers = sum(n for n, number in zip(sizes, numbers, strict=True) if number is not None)
-    is_numeric = labels.values.dtype.kind in "iuf" or (
-        all(map(PLAIN_NUMBER.fullmatch, texts)) and not labels.are_names
-    )
-
-    faults = [
-        None
-        if number is not None
-        else _fault(
-            text, labels.are_names, is_numeric, size == 1, mostly_numbers > len(positions) / 2
-        )
-        for text, number, size in zip(texts, numbers, sizes, strict=True)
-    ]
-    if any(faults):
-        first = int(np.array([bool(fault) for fault in faults])[positions].argmax())
-        place = (replace(contents, lines=None) if apart else contents).place(
-            np.flatnonzero(known)[first]
-        )
-        label, fault = texts[positions[first]][:40], faults[positions[first]]
-        return Labels(fault=f"{(apart or contents).path}, {place}: the label {label!r} {fault}.")
+    may_differ = labels.are_names or any("," in text for text in texts)
+    are_text = None in numbers or (may_differ and len(set(numbers)) < len(numbers))
     classes: Array = np.array(texts if are_text else numbers)
     values = np.zeros(len(known), classes.dtype)
     values[known] = classes[positions]
@@ -60,14 +46,23 @@ def _as_text(value: object) -> str:
     return composed(int(value) if isinstance(value, bool) else value).strip()
 
 
-def _fault(text: str, is_name: bool, is_numeric: bool, is_alone: bool, among_numbers: bool) -> str:
-    """Of a label that is not plainly a whole number."""
-    if text in MISSING and not is_name:
-        return "stands for a missing one"
-    if not text or not text.isprintable() or "\ufffd" in text or len(text) > MAX_LABEL_LENGTH:
-        return f"is not up to {MAX_LABEL_LENGTH} characters of UTF-8 text"
-    if is_numeric:
-        return "is not a whole number. If the labels are elsewhere, set label_column"
-    if among_numbers and (is_alone or text == "?") and not (is_name or NUMBER.fullmatch(text)):
-        return "is not a whole number, as the others are"
-    return ""
+def _faults(labels: Labels, texts: list[str], sizes: Array) -> list[str]:
+    """For each different label, what is wrong with it, or nothing."""
+    is_whole = np.array([whole_number(text) is not None for text in texts], bool)
+    are_cells, mostly_whole = not labels.are_names, sizes[is_whole].sum() > sizes.sum() / 2
+    are_numbers = np.asarray(labels.values).dtype.kind == "f" or all(
+        map(PLAIN_NUMBER.fullmatch, texts)
+    )
+    faults = [""] * len(texts)
+    for i in np.flatnonzero(~is_whole):
+        text = texts[i]
+        is_slip = mostly_whole and (sizes[i] == 1 or text == "?") and not NUMBER.fullmatch(text)
+        if are_cells and text in MISSING:
+            faults[i] = "stands for a missing one"
+        elif not text.isprintable() or "\ufffd" in text or not 0 < len(text) <= MAX_LABEL_LENGTH:
+            faults[i] = f"is not up to {MAX_LABEL_LENGTH} characters of UTF-8 text"
+        elif are_cells and are_numbers:
+            faults[i] = "is not a whole number. If the labels are elsewhere, set label_column"
+        elif are_cells and is_slip:
+            faults[i] = "is not a whole number, as the others are"
+    return faults
