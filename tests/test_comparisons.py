@@ -156,6 +156,48 @@ def test_verify_fails_on_an_altered_number(built, path):
     assert (status, new in output) == (1, True)
 
 
+@pytest.mark.parametrize("how", ["reworded", "deleted", "download"])
+def test_verify_misses_no_figure_that_is_gone(built, how):
+    accuracy, page = (
+        f"{built.results('binary_ols')['test_accuracy']:.1%}",
+        built.reports / "binary_ols.html",
+    )
+    if how == "reworded":
+        page.write_text(
+            page.read_text("utf-8").replace(f"is {accuracy}", "is all of 100.0 %"), "utf-8"
+        )
+    elif how == "deleted":
+        page.unlink()
+    else:
+        [table] = built.reports.glob("downloads/binary_ols-*-test_confusion.csv")
+        table.write_bytes(table.read_bytes().rstrip() + b"1")
+    assert built.run("verify")[0] == 1
+
+
+def test_a_notebook_of_ones_own_is_compared_by_whatever_it_gives(project):
+    finish = "from digitlab.page import results\nresults.finish(scores={'data': n})"
+    project.notebook("01_a", "print('accuracy', n / 10)", parameters="n = 1")
+    project.notebook("02_b", finish, parameters="n = 1\ncode = None\nnote = 'x'")
+    (project.root / "params/b.yaml").write_text("code: '007'\nnote: '[hi]'")
+    project.ran()
+    project.ran("--set", "n=5", "--out", "other")
+    assert compare(Report.read(project.root), Report.read(project.root / "other")).differing == [
+        "a",
+        "b",
+    ]
+    assert "Nothing differs going in" in project.succeed("verify")
+    project.notebook(
+        "02_b", finish.replace("scores", "data"), parameters="n = 1\ncode = 1\nnote = ''"
+    )
+    assert "its own use for the name data" in project.refuse("build", "--no-params")
+
+
+def test_a_download_with_sections_out_of_date_verifies(built):
+    built.ran("multiclass_logistic", "--set", "seed=5")
+    shutil.rmtree(built.reports / ".digitlab")
+    assert "out of date in A: binary_ols" in built.succeed("verify")
+
+
 def test_a_teacher_verifies_a_students_folder_without_running_its_code(original, project):
     student = Project(shutil.copytree(original.root, project.root / "student"))
     shutil.rmtree(student.reports / ".digitlab")  # as in a download

@@ -158,7 +158,9 @@ def test_another_digit_changes_the_prose_and_the_scorecard(tmp_path):
     for section in SECTIONS[:3]:
         assert "digit 7" in project.results(section)["headline"]
         assert "for digit 3" not in project.page(section).partition("</article>")[0]
-    assert f"digitlab build {' '.join(SECTIONS[:3])} --set k=7" in unescape(project.page("index"))
+    assert f"digitlab build {' '.join(SECTIONS[:3])} --no-params --set k=7" in unescape(
+        project.page("index")
+    )
 
 
 def test_tolerances_come_from_sampling_error_and_rounding():

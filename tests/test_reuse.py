@@ -27,6 +27,7 @@ READERS = {
     ),
     "hidden": (".hidden", "value = open('.hidden/deep/a.txt').read()"),
     "outside": ("../outside/**/*.txt", "value = open('../outside/a.txt').read()"),
+    "linked": ("data", "value = open('data/link/a.txt').read()"),
     "appeared": ("late.txt", "import os\nvalue = 1 + os.path.exists('late.txt')"),
     "module": ("package", "from package.deep import value"),
     "pictures": (
@@ -44,8 +45,9 @@ def test_a_change_to_any_file_that_a_notebook_reads_reaches_its_page(tmp_path, m
         project.notebook(
             f"01_{name}", f"{code}\nprint('got', value)", inputs=[pattern] if declared else None
         )
-    for folder in "../outside", ".hidden/deep", "package":
+    for folder in "../outside", ".hidden/deep", "package", "data":
         (root / folder).mkdir(parents=True)
+    (root / "data/link").symlink_to(tmp_path / "outside")
     for value in 1, 2:
         pd.DataFrame({"x": [value]}).to_parquet(root / "a.parquet")
         with closing(sqlite3.connect(root / "a.db")) as database:

@@ -102,6 +102,25 @@ def test_a_save_during_the_first_build_or_after_a_failed_import_is_seen(project)
         shows(project, "got 3")
 
 
+def test_a_declared_file_may_be_saved_during_build_after_build(project):
+    wait = "open(f'.git/read-{text}', 'w').close()\n"
+    wait += "while not os.path.exists(f'.git/go-{text}'): time.sleep(0.02)"
+    project.notebook(
+        "01_a",
+        f"import os, time\ntext = open('a.txt').read()\n{wait}\nprint('got', text)",
+        inputs=["a.txt"],
+    )
+    (project.root / ".git").mkdir()
+    (project.root / ".git/go-2").touch()
+    (project.root / "a.txt").write_text("0")
+    with watching(project):
+        for n in 0, 1:
+            wait_for((project.root / f".git/read-{n}").exists)
+            (project.root / "a.txt").write_text(str(n + 1))
+            (project.root / f".git/go-{n}").touch()
+        shows(project, "got 2")
+
+
 @pytest.mark.parametrize("name", ["'out.csv'", "f'out-{time.time()}.csv'"])
 def test_a_notebook_that_writes_a_file_sets_off_no_endless_loop(project, tmp_path_factory, name):
     runs, outside = (tmp_path_factory.mktemp("elsewhere") / file for file in ("runs", "in.txt"))

@@ -190,9 +190,11 @@ def compare(a: Path, b: Path, out: Path | None) -> None:
     from digitlab.site.stored import Report
 
     found = comparison.compare(Report.read(a), Report.read(b))
-    if out:
-        write_page(found, out)
-    click.echo(comparison.as_text(found) + (f"\nThe page is {out}" if out else ""))
+    with comparison.damage_reported(found.a, found.b):
+        text = comparison.as_text(found)
+        if out:
+            write_page(found, out)
+    click.echo(text + (f"\nThe page is {out}" if out else ""))
     sys.exit(0 if found.agree else 1)
 
 
@@ -207,10 +209,11 @@ def verify(report: Path, assignments: tuple[str, ...], jobs: int | None) -> None
     is 0 if the results agree, 1 if they differ, and 2 after an error.
     """
     from digitlab.runner.verify import verify
-    from digitlab.site.comparison import as_text
+    from digitlab.site.comparison import as_text, damage_reported
 
     found = verify(report, assignments, take_cores(jobs), click.echo)
-    click.echo(as_text(found))
+    with damage_reported(found.a, found.b):
+        click.echo(as_text(found))
     sys.exit(0 if found.agree else 1)
 
 

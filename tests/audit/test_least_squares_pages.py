@@ -77,7 +77,7 @@ def test_binary_ols(audited):
         [*span(accuracy), np.mean(accuracy), *span(class_recall)],
         [*argmax.estimate, *commonest.ravel()],
         argmax.against_baseline,
-        [K, *ours.estimate, ours.accuracy - ours.baseline[0], "no", recall, K],
+        [K, *ours.estimate, ours.accuracy - ours.baseline[0], "no", recall, K, *ours.balanced],
     )
 
     columns = {"Training (%)": [100 * seen[c].accuracy for c in CLASSES]}

@@ -49,7 +49,7 @@ def _rows(images: Images, table: Table) -> list[int]:
     by_file = {
         form(composed(name)): row for row, name in enumerate(files) for form in (str, as_text)
     }
-    cells = {
+    cells: dict[str, Array] = {
         key: table.column(table.names.index(key)) for key in ("file", "row") if key in table.names
     }
     for i in range(len(table.numbers)):

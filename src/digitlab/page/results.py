@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from digitlab.checksums import checksum
 from digitlab.data.images import Images
 from digitlab.data.scale import describe
+from digitlab.errors import DigitlabError
 from digitlab.models.linear import as_linear
 from digitlab.models.metrics import Accuracy, Proportion
 from digitlab.page import output, pictures, words
@@ -25,6 +26,13 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
     Given the training and held-out images first, the index describes them. `thumbnail` is a square
     image's signed values, or the address of a picture.
     """
+    entries = results.get("classifiers", [])
+    taken = results.keys() & {"settings", "provenance", "data", "unfit"}
+    if taken or not all(isinstance(entry, dict) and "rows_checksum" in entry for entry in entries):
+        name = min(taken, default="classifiers")
+        raise DigitlabError(
+            f"the results file has its own use for the name {name}. Choose another."
+        )
     if parts and isinstance(parts[-1], str):
         *rest, headline = parts
         parts = tuple(rest)

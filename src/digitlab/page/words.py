@@ -110,6 +110,7 @@ def caveat(images: Images, accuracy: Accuracy) -> str:
     """To follow an accuracy in a headline, where it would mislead alone. It starts with a space."""
     text = ""
     if not accuracy.beats_baseline:
+        text += " It gives every image one answer." * accuracy.is_constant
         text += (
             " That is not clearly better than always answering "
             f"{answer(images, accuracy.commonest)}, which is right for "

@@ -21,10 +21,15 @@ LOCAL_IMAGE = re.compile(r"""(<img\b[^>]*?\bsrc=)(["'])(?!data:|https?:|//)(.*?)
 def matching(pattern: str) -> list[Path]:
     """From the project's folder. A folder stands for every file below it."""
     start = Path(pattern).expanduser()
-    matches = glob.glob(str(start), recursive=True, include_hidden=True)  # noqa: PTH207 (may be absolute)
-    names = [start] if start.exists() else list(map(Path, matches))
-    found = {file for name in names for file in (name, *name.rglob("*"))}
+    names = [start] if start.exists() else _glob(str(start))
+    below = (_glob(f"{glob.escape(str(name))}/**", hidden=True) for name in names if name.is_dir())
+    found = set(names).union(*below)
     return sorted(file for file in found if file.is_file() and "__pycache__" not in file.parts)
+
+
+def _glob(pattern: str, hidden: bool = False) -> list[Path]:
+    """Unlike `Path.glob`, it takes an absolute pattern, and follows links."""
+    return list(map(Path, glob.glob(pattern, recursive=True, include_hidden=hidden)))  # noqa: PTH207
 
 
 def declared_checksums(section: Section) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Settings as they were typed, in a params file or after `--set`, each with its place."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -11,8 +12,10 @@ from typing import Any
 import yaml
 
 from digitlab.errors import DigitlabError
+from digitlab.settings import setting_text
 
 COMMAND_LINE = "command line"
+ENCLOSED = "[]", "{}", '""'
 WORDS = {"true": True, "false": False, "null": None, "none": None, "auto": None, "~": None}
 
 
@@ -33,15 +36,25 @@ class Given:
 
 def parse_assignments(assignments: Sequence[str]) -> dict[str, Given]:
     given: dict[str, Given] = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
+    for typed in assignments:
+        key, equals, text = (part.strip() for part in typed.partition("="))
         if not equals:
-            raise DigitlabError(f"{COMMAND_LINE}: write KEY=VALUE, as in k=7, not {assignment!r}.")
+            raise DigitlabError(f"{COMMAND_LINE}: write KEY=VALUE, as in k=7, not {typed!r}.")
         if key in given:
             raise DigitlabError(f"{COMMAND_LINE}: {key} is set twice. Keep one.")
-        node = _compose(text, COMMAND_LINE) if text[:1] + text[-1:] in ("[]", "{}") else None
-        given[key] = Given(_value(node) if text[:1] == "[" and node else text, COMMAND_LINE, node)
+        node = _compose(text, COMMAND_LINE) if text[:1] + text[-1:] in ENCLOSED else None
+        given[key] = Given(_value(node) if text[:1] != "{" and node else text, COMMAND_LINE, node)
     return given
+
+
+def assignment(key: str, value: Any, is_own: bool) -> str:
+    """What `parse_assignments` reads back as this value. Text is quoted where it would change."""
+    text = setting_text(value)
+    if isinstance(value, str):
+        is_retyped = is_own and Given(text, COMMAND_LINE).typed != text
+        if is_retyped or text != text.strip() or text[:1] + text[-1:] in ENCLOSED:
+            text = json.dumps(text, ensure_ascii=False)
+    return f"{key}={text}"
 
 
 def read_file(path: Path) -> dict[str, Given]:

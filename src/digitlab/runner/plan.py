@@ -1,6 +1,5 @@
 """The pages that a report can hold, each with its settings and the fingerprint of its inputs."""
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -128,12 +127,10 @@ class Planner:
         uses_k = [s for s in self.sections if "k" in s.keys and "k" not in s.own_keys]
         return [self._job(section, k) for k in labels for section in uses_k]
 
-    def inputs_elsewhere(self) -> dict[Path, Stamp]:
-        """Files outside the project, and folders that may gain some, each as it was planned."""
-        paths = {Path(os.path.normpath(path.absolute())) for path in self._watched}
+    def known_inputs(self) -> dict[Path, Stamp]:
+        """For the watch: data and declared files, and the folders that may gain some."""
         planned = {path: seen for stamps, _ in self._data.values() for path, seen in stamps.items()}
-        outside = (path for path in paths if not path.is_relative_to(Path.cwd()))
-        return {path: planned.get(path) or stamp(path) for path in outside}
+        return {p.resolve(): planned.get(p.absolute()) or stamp(p) for p in self._watched}
 
     def data_has_changed(self, job: Job) -> bool:
         """Since the job was planned."""
@@ -146,7 +143,11 @@ class Planner:
         choice, data = self.params.choose(section, k), None
         if section.name not in self._declared:
             for pattern in section.inputs or []:
-                self._watch(files := matching(pattern), len(files) != 1 or "*" in pattern)
+                start = Path(pattern).expanduser()
+                self._watch(matching(pattern), may_grow=not start.is_file())
+                self._watched.append(
+                    next(path for path in (start, *start.parents) if path.exists())
+                )
             self._declared[section.name] = declared_checksums(section)
         if "dataset" in choice.injected and "dataset" not in section.own_keys:
             if (key := _data_key(choice)) not in self._data:

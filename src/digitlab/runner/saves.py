@@ -16,13 +16,14 @@ SOURCE = ".py", ".ipynb", ".yaml"  # which people write, and notebooks seldom do
 MAX_ECHOES = 4  # builds in a row that only changes during the one before have set off
 
 
-def saves(out: Path, elsewhere: Callable[[], Mapping[Path, Stamp]]) -> Iterator[None]:
+def saves(out: Path, inputs: Callable[[], Mapping[Path, Stamp]]) -> Iterator[None]:
     """Yields at once, and then whenever there is reason to build. The caller builds in between.
 
-    `elsewhere` gives the inputs outside the project, as the last build saw them.
+    `inputs` gives the data and declared files, as the last build saw them. Some may lie outside.
 
     A file that changes during a build may be a user's save or a notebook's output, so it gets one
-    more build. If that one changes it too, it is taken for an output from then on.
+    more build. If that one changes it too, and it is no known input, it is taken for an output for
+    as long as every build changes it.
     """
     root, out = Path.cwd().resolve(), out.resolve()
     is_noise = DefaultFilter(ignore_dirs=IGNORED)
@@ -43,11 +44,13 @@ def saves(out: Path, elsewhere: Callable[[], Mapping[Path, Stamp]]) -> Iterator[
     outputs, n_echoes = set[Path](), 0
     while True:
         yield
-        ended, seen = time.time_ns(), dict(elsewhere())
+        ended, known = time.time_ns(), inputs()
+        seen = {path: before for path, before in known.items() if not path.is_relative_to(root)}
         changed = {Path(name) for _, name in next(batches)}
         during = {path for path in changed if (stamp(path) or (0, 0))[0] <= ended}
+        outputs &= during
         if n_echoes:
-            outputs |= {path for path in during if path.suffix not in SOURCE}
+            outputs |= {path for path in during if path.suffix not in SOURCE and path not in known}
         if changed == during and during - outputs and n_echoes < MAX_ECHOES:
             n_echoes += 1
             continue

@@ -4,16 +4,16 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.build import Builder
-from digitlab.runner.given import parse_assignments
+from digitlab.runner.given import assignment, parse_assignments
 from digitlab.runner.project import find_sections
 from digitlab.runner.workspace import noted_paths
-from digitlab.settings import PATHS, setting_text
+from digitlab.settings import PATHS
 from digitlab.site.comparison import Comparison, compare
-from digitlab.site.printed import printed_differences
+from digitlab.site.headlines import Change
+from digitlab.site.printed import altered
 from digitlab.site.stored import Report
 
 
@@ -28,7 +28,7 @@ def verify(
         )
     report, given = Report.read(folder), parse_assignments(assignments)
     sections = {section.name: section for section in find_sections()}
-    recorded: dict[str, Any] = {}
+    recorded: dict[str, str] = {}
     names: dict[bool, dict[str, None]] = {False: {}, True: {}}  # of the main pages, and the digits'
     for key, results in report.results.items():
         digit, _, name = key.rpartition("/")
@@ -38,9 +38,11 @@ def verify(
         for setting, value in results["settings"].items():
             is_given = setting in given or f"{name}.{setting}" in given
             if setting in sections[name].keys and not is_given and not (digit and setting == "k"):
-                is_path = setting in PATHS and value and setting not in sections[name].own_keys
-                recorded[f"{name}.{setting}"] = _found(report, key, setting) if is_path else value
-    settings = [*assignments, *(f"{key}={setting_text(value)}" for key, value in recorded.items())]
+                is_own = setting in sections[name].own_keys
+                if setting in PATHS and value and not is_own:
+                    value = _found(report, key, setting)
+                recorded[f"{name}.{setting}"] = assignment(f"{name}.{setting}", value, is_own)
+    settings = [*assignments, *recorded.values()]
 
     with tempfile.TemporaryDirectory(prefix="digitlab-") as temporary:
         out = Path(temporary, "rebuilt")
@@ -57,8 +59,28 @@ def verify(
             raise DigitlabError(f"{folder}: this project has a notebook for none of its sections.")
         rebuilt = Report.read(out, name="rebuilt").only(report.results)
         comparison = compare(report, rebuilt)
-        comparison.others += printed_differences(report, rebuilt, comparison)
+        comparison.others += _printed(comparison)
     return comparison
+
+
+def _printed(comparison: Comparison) -> list[Change]:
+    """A results file can be right, and a page or a table beside it altered."""
+    a, b, loose = comparison.a, comparison.b, comparison.borderline
+    agreeing = [key for key in comparison.shared if key not in comparison.differing]
+    exact = {f"{key}.html": key not in loose for key in agreeing}
+    exact |= {"index.html": not loose} if comparison.agree else {}
+    for digit, slash, name in (key.rpartition("/") for key in agreeing if key not in loose):
+        for pattern in f"tables/{name}/*.csv", f"downloads/{name}-*.csv":
+            paths = (
+                path.relative_to(b.folder).as_posix()
+                for path in b.folder.glob(digit + slash + pattern)
+            )
+            # Rounding decides between near ties among the suspects.
+            exact |= {path: True for path in sorted(paths) if "suspect_labels" not in path}
+    same_code = not any(
+        c.what.startswith(("the notebook", "digitlab")) for c in comparison.going_in
+    )
+    return [c for path in exact for c in altered(a, b, path, exact[path], same_code)]
 
 
 def _found(report: Report, key: str, setting: str) -> str:

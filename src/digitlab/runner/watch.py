@@ -20,9 +20,7 @@ def watch(
 ) -> None:
     """Until it is interrupted. `show` gets the address once there is something to see."""
     preview = Preview(builder.out, port)
-    saved = saves(
-        builder.out, lambda: builder.planner.inputs_elsewhere() if builder.planner else {}
-    )
+    saved = saves(builder.out, lambda: builder.planner.known_inputs() if builder.planner else {})
     builder.tell(f"Serving {builder.out} at {preview.address}. Ctrl-C stops.")
     for n_builds, _ in enumerate(saved):
         start, failure = time.monotonic(), None

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from digitlab.runner.given import assignment
 from digitlab.runner.plan import Job
 from digitlab.settings import Settings, setting_text
 
@@ -34,19 +35,19 @@ def commands(built: Built, complete: bool, beside: Built = ()) -> list[tuple[str
 def _assignments(jobs: list[Job]) -> list[str]:
     """Each setting that is not a notebook's default: for all sections, if they agree on it."""
     values: dict[str, dict[str, str]] = {}
-    needed: dict[str, dict[str, str]] = {}
+    needed: dict[str, dict[str, Any]] = {}
     for job in jobs:
         usual = Settings().model_dump(mode="json") | to_jsonable_python(job.section.defaults)
         for key, value in job.public_settings.items():
             if key != "k" or job.k is None:  # a digit's page takes its k from its folder
                 values.setdefault(key, {})[job.section.name] = setting_text(value)
                 if value != usual[key]:
-                    needed.setdefault(key, {})[job.section.name] = setting_text(value)
+                    needed.setdefault(key, {})[job.section.name] = value
     own = {key for job in jobs for key in job.section.own_keys}
     assignments = []
     for key, by_section in needed.items():
-        if key not in own and len(texts := set(values[key].values())) == 1:
-            assignments.append(f"{key}={texts.pop()}")
+        if key not in own and len(set(values[key].values())) == 1:
+            assignments.append(assignment(key, next(iter(by_section.values())), False))
         else:
-            assignments += [f"{name}.{key}={text}" for name, text in by_section.items()]
+            assignments += [assignment(f"{s}.{key}", v, key in own) for s, v in by_section.items()]
     return assignments

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from digitlab.errors import DigitlabError
 from digitlab.models.paired import mcnemar_p, only_right
 from digitlab.settings import Settings, setting_text
 from digitlab.site.headlines import Change, change, headline_numbers
+from digitlab.site.printed import altered
 from digitlab.site.stored import Report, Results
 from digitlab.site.tolerance import differences, is_borderline
 
@@ -65,15 +67,20 @@ class Comparison:
         return [key for key in self.a.results if key in self.b.results]
 
 
-def compare(a: Report, b: Report) -> Comparison:
+@contextmanager
+def damage_reported(a: Report, b: Report) -> Iterator[None]:
+    """A folder may come from anyone, and hold anything."""
     try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise DigitlabError(f"{a.name} or {b.name} has a damaged file ({error!r}).") from None
+
+
+def compare(a: Report, b: Report) -> Comparison:
+    with damage_reported(a, b):
         comparison = Comparison(a, b, _going_in(a, b), _classifiers(a, b))
         for key in a.results | b.results:
             _coming_out(comparison, key)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise DigitlabError(
-            f"{a.name} or {b.name} has a damaged results file ({error!r})."
-        ) from None
     return comparison
 
 
@@ -137,6 +144,10 @@ def _coming_out(comparison: Comparison, key: str) -> None:
         comparison.others.append(Change(key, *states))
         return
     old, new = comparison.a.results[key], comparison.b.results[key]
+    if not _outputs(old) and (printed := altered(comparison.a, comparison.b, f"{key}.html")):
+        comparison.others += printed  # a notebook that hands over no results may still print some
+        comparison.differing.append(key)
+        return
     found = list(_differences(old, new))
     real = [(path, x, y) for path, x, y in found if not is_borderline(key, old, path, x, y)]
     if found:
@@ -159,11 +170,26 @@ def _coming_out(comparison: Comparison, key: str) -> None:
         comparison.others.append(change(f"{key}: {path}{others}", path, x, y))
 
 
+def _outputs(results: Results) -> Results:
+    """Without what describes the build, or says again what other results say."""
+    about = "settings", "provenance", "data", "thumbnail", "headline"
+    outputs = {key: value for key, value in results.items() if key not in about}
+    if "data" in results:
+        outputs["class_counts"] = results["data"]["class_counts"]
+    if "classifiers" in results:
+        outputs["classifiers"] = [
+            e | {"right": "", "rows_checksum": ""} for e in results["classifiers"]
+        ]
+    return outputs
+
+
 def _differences(old: Results, new: Results) -> Iterator[tuple[str, Any, Any]]:
     """A later release may report more, and word things anew."""
     is_one_release = _inputs(old)["digitlab"] == _inputs(new)["digitlab"]
     found = [
-        d for d in differences(old, new) if is_one_release or ... not in d[1:] or d[0] == "unfit"
+        d
+        for d in differences(_outputs(old), _outputs(new))
+        if is_one_release or ... not in d[1:] or d[0] == "unfit"
     ]
     yield from found
     # A notebook may hand over its numbers in its headline alone.
@@ -210,4 +236,4 @@ def as_text(comparison: Comparison) -> str:
     lines += ["", "The results agree." if comparison.agree else "The results differ."]
     if sections := ", ".join(comparison.borderline):
         lines[-1] += f" Another processor could explain what differs in {sections}."
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f]", "?", "\n".join(lines))  # a report's text stays text
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f]", "?", line) for line in lines)  # text stays text

@@ -17,7 +17,7 @@ NO_BASELINE = {
 }
 
 
-def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
+def summarise(built: Built, digits: Built, complete: bool, digits_complete: bool) -> dict[str, Any]:
     classifiers = _classifiers(built)
     sections = {job.section.name: results for job, results in built}
     lowest = min((entry["interval"][0] for entry in classifiers), default=0)
@@ -28,7 +28,7 @@ def summarise(built: Built, digits: Built, complete: bool) -> dict[str, Any]:
         "scorecard": score(sections),
         "settings": _settings(built),
         "commands": commands(built, complete),
-        "digit_commands": commands(digits, True, built),
+        "digit_commands": commands(digits, digits_complete, built),
         "by_digit": _by_digit(digits),
         "one_class": class_name(sections.get("binary_ols", {})),
         "sections": sections,

@@ -1,7 +1,4 @@
-"""The numbers that a report's pages and tables print, held against those of a rebuilt one.
-
-A results file can be right, and a page beside it altered.
-"""
+"""The numbers that a page or a table prints, held against those of another report."""
 
 import re
 from collections.abc import Iterator
@@ -9,41 +6,36 @@ from difflib import SequenceMatcher
 
 from markupsafe import Markup
 
-from digitlab.site.comparison import Comparison
 from digitlab.site.headlines import Change
 from digitlab.site.stored import Report
 from digitlab.site.tolerance import is_same
 
 NUMBER = re.compile(r"[−-]?\d+(?:\.\d+)?(?:e[−+-]?\d+)?%?")
+FIGURE = re.compile(r"\d+\.\d+|\d{3,}")  # which prose that a student may reword seldom holds
 # Code, versions and commands describe the build. Rounding decides between near ties in a ranking
-# of images, so the labels of galleries and the list of suspects are left out too.
+# of images, so the labels of galleries are left out too.
 NOT_SHOWN = re.compile(
     r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*|<img[^>]*><span>.*?</span>'
+    r'|<ul class="settings".*?</ul>'
 )
-RANKED = "suspect_labels"
 BLOCK = re.compile(r"</(?:p|li|tr|div|pre|figcaption|h\d)>")
 
 
-def printed_differences(a: Report, b: Report, comparison: Comparison) -> list[Change]:
-    """Of the sections whose results agree, as the others' pages are bound to differ."""
-    keys = [key for key in comparison.shared if key not in comparison.differing]
-    paths = {f"{key}.html": key not in comparison.borderline for key in keys}  # whether to be exact
-    if comparison.agree:
-        paths["index.html"] = not comparison.borderline
-    for digit, slash, name in (
-        key.rpartition("/") for key in keys if key not in comparison.borderline
-    ):
-        tables = b.folder.glob(f"{digit}{slash}tables/{name}/*.csv")
-        paths |= {
-            path.relative_to(b.folder).as_posix(): True
-            for path in sorted(tables)
-            if path.stem != RANKED
-        }
-    changes = []
-    for path, exact in paths.items():
-        found = next(_altered(_lines(a, path), _lines(b, path), exact), None)
-        changes += [Change(f"{path}, at “{found[0]:.40}”", *found[1:])] if found else []
-    return changes
+def altered(
+    a: Report, b: Report, path: str, exact: bool = True, same_code: bool = False
+) -> list[Change]:
+    """The first number that differs in a file, if there is one.
+
+    Unless `exact`, only percentages count, to within a point. If the `same_code` made both, then
+    A must have every figure that B has.
+    """
+    old, new = _lines(a, path), _lines(b, path)
+    if same_code and new and not old:
+        return [Change(path, "absent", "built")]
+    for line, x, y in _pairs(old, new, same_code and exact):
+        if not _is_near(x, y, exact):
+            return [Change(f"{path}, at “{line:.40}”", x, y)]
+    return []
 
 
 def _lines(report: Report, path: str) -> list[str]:
@@ -53,26 +45,30 @@ def _lines(report: Report, path: str) -> list[str]:
     blocks = BLOCK.split(NOT_SHOWN.sub("", text))
     lines = (Markup(re.sub(r"<(t[dh]|br)\b", r" <\1", block)).striptags() for block in blocks)
     # How closely two libraries agree is a matter of rounding.
-    return [
-        re.sub(r"(?<=\d),(?=\d{3})", "", line)
-        for line in lines
-        if line and "decimal places" not in line
-    ]
+    results = (line for line in lines if line and "decimal places" not in line)
+    return [re.sub(r"(?<=\d),(?=\d{3})", "", line) for line in results]
 
 
-def _altered(old: list[str], new: list[str], exact: bool) -> Iterator[tuple[str, str, str]]:
-    """Lines are paired by their words, so that other prose makes no difference."""
+def _pairs(old: list[str], new: list[str], complete: bool) -> Iterator[tuple[str, str, str]]:
+    """Each number with its twin. Lines are paired by their words, so added prose does no harm."""
     ours, theirs = ([NUMBER.sub("#", line) for line in lines] for lines in (old, new))
-    for i, j, size in SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks():
-        for line, other in zip(old[i : i + size], new[j : j + size], strict=True):
-            for x, y in zip(NUMBER.findall(line), NUMBER.findall(other), strict=True):
-                if not _is_near(x, y, exact):
+    for step, i, i_end, j, j_end in SequenceMatcher(
+        None, ours, theirs, autojunk=False
+    ).get_opcodes():
+        if step == "equal":
+            for line, other in zip(old[i:i_end], new[j:j_end], strict=True):
+                for x, y in zip(NUMBER.findall(line), NUMBER.findall(other), strict=True):
                     yield line, x, y
+        elif complete:
+            present = FIGURE.findall(" ".join(old[i:i_end]))
+            for line in new[j:j_end]:
+                yield from ((line, "absent", y) for y in FIGURE.findall(line) if y not in present)
 
 
 def _is_near(x: str, y: str, exact: bool) -> bool:
-    """Where the results differ by a borderline image, only percentages are held to each other."""
+    if x == "absent":
+        return False
     a, b = (float(text.replace("−", "-").rstrip("%")) for text in (x, y))
-    if exact:
+    if exact:  # a table's numbers have all their digits, and so show rounding
         return is_same(a, b) or ("." in x and len(x) > 8 and abs(a - b) <= 1e-3 * abs(a))
     return not x.endswith("%") or abs(a - b) <= 1

@@ -16,7 +16,10 @@ from digitlab.runner.project import NOTEBOOK_NAME
 from digitlab.site.equations import Equations
 
 CODE = r"(?s:(?P<ticks>`+|~~~+).*?(?P=ticks))"
-BREAK = "\x1f"  # stands for a line break within an equation
+# Within one paragraph. Where a digit follows the first $, the lines may be a list of prices.
+INLINE = r"(?<![$\\])\$(?![$\d])(?:\\text\w*\{[^{}]*\}|[^$\n]|\n(?! *\n))+(?<!\\)\$"
+HIDDEN = {"\n": "\x1f", "|": "\x1e"}  # from Markdown, within an equation
+SHOWN = str.maketrans({mark: character for character, mark in HIDDEN.items()})
 
 
 class Prose(mistune.HTMLRenderer):
@@ -51,11 +54,19 @@ class Prose(mistune.HTMLRenderer):
         return str(Markup('<img src="{}" alt="{}">').format(url, Markup(text).striptags()))
 
     def inline_math(self, text: str) -> str:
-        return self.equations.to_mathml(text.replace(BREAK, "\n"), display=False)
+        return self.equations.to_mathml(text.translate(SHOWN), display=False)
 
     def block_math(self, text: str) -> str:
-        mathml = self.equations.to_mathml(text.replace(BREAK, "\n"), display=True)
+        mathml = self.equations.to_mathml(text.translate(SHOWN), display=True)
         return f'<span class="equation" tabindex="0">{mathml}</span>'
+
+    def block_html(self, html: str) -> str:
+        def rendered(found: re.Match[str]) -> str:
+            render = self.block_math if found[0].startswith("$$") else self.inline_math
+            return render(found[0].strip("$")) if found[0].startswith("$") else found[0]
+
+        not_text = r"(?s:<(script|style|pre|code)\b.*?</\1>)|<[^>]*>"
+        return super().block_html(re.sub(rf"{not_text}|\$\$[^$]+\$\$|{INLINE}", rendered, html))
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
@@ -80,10 +91,13 @@ def markdown() -> MarkdownWithMath:
 
 
 def to_html(text: str) -> str:
-    """The lines of an equation are held together, or one that starts with - would start a list."""
+    """Equations are set aside first, as in Jupyter. Else a - or | in one would be Markdown."""
 
     def held(found: re.Match[str]) -> str:
-        return found[0] if found["ticks"] else re.sub(r"\n(?! *>)", BREAK, found[0])
+        if found["ticks"] or found["price"]:
+            return found[0]
+        return re.sub(r"\n(?! *>)|\|", lambda character: HIDDEN[character[0]], found[0])
 
-    whole = re.sub(f"{CODE}|{MathBlockParser.MULTILINE_MATH}", held, text)
-    return markdown().render(whole).replace(BREAK, "\n")
+    price = r"(?P<price>(?<![$\\])\$\d[^$\n]*\$?)"  # or an equation that starts with a digit
+    whole = re.sub(f"{CODE}|{MathBlockParser.MULTILINE_MATH}|{INLINE}|{price}", held, text)
+    return markdown().render(whole).translate(SHOWN)

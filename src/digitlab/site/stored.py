@@ -15,6 +15,8 @@ from digitlab.site.headlines import HEADLINES
 
 Results = dict[str, Any]
 
+STALE = '<p class="stale"><strong>Out of date.'  # the page says so, as a download has no ledger
+
 
 @dataclass(frozen=True)
 class Report:
@@ -26,7 +28,7 @@ class Report:
 
     @classmethod
     def read(cls, folder: Path, name: str = "") -> Self:
-        """A project's folder stands for its reports/. A downloaded one may have no ledger."""
+        """A project's folder stands for its reports/."""
         folder = folder / "reports" if (folder / "reports/results").is_dir() else folder
         (stored := Folder(folder, print)).read_ledger()
         records, results = stored.ledger.records, {}
@@ -39,11 +41,14 @@ class Report:
                 results[key] = _results(path)
         if not results:
             raise DigitlabError(f"{folder}: no report here. It would have a folder called results.")
-        stale = [key for key in results if key in records and not records[key].current]
+        report = cls(folder, name or str(folder), results, [], {})
+        stale = [key for key in results if STALE in report.text(f"{key}.html")]
+        if len(stale) == len(results):
+            raise DigitlabError(f"{folder}: all its sections are out of date. Build it again.")
         order = sorted(results, key=lambda key: ("/" in key, [*HEADLINES, key].index(key), key))
         current = {key: results[key] for key in order if key not in stale}
         digests = {key: record.data for key, record in records.items()}
-        return cls(folder, name or str(folder), current, stale, digests)
+        return replace(report, results=current, out_of_date=stale, data_digests=digests)
 
     def only(self, keys: Collection[str]) -> Self:
         return replace(

@@ -14,14 +14,12 @@ ITERATIVE = {
     "stability",
     "stroke_features",
 }
-# These describe a build, or say again what other results say.
-NOT_RESULTS = {"settings", "provenance", "data", "thumbnail", "headline", "right", "rows_checksum"}
 
 
 def differences(a: Any, b: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Every place at which they are not the same up to rounding. A missing key is `...`."""
     if isinstance(a, dict) and isinstance(b, dict):
-        for key in (key for key in a | b if key not in NOT_RESULTS):
+        for key in a | b:
             yield from differences(a.get(key, ...), b.get(key, ...), f"{path}.{key}".lstrip("."))
     elif isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
         for i, pair in enumerate(zip(a, b, strict=True)):
