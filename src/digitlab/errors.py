@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+TOO_LARGE = "the values are too large to square. Divide them by a constant."
+
 
 class DigitlabError(Exception):
     """Its message names the place, the cause and, where there is one, the remedy."""

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from digitlab.errors import FitError
+from digitlab.errors import TOO_LARGE, FitError
 from digitlab.models.pixels import Array, Map, Pixels, row_blocks
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Design:
         low, high, total = np.array(summaries, float).swapaxes(0, 1)
         spread, centre = high.max(axis=0) - low.min(axis=0), total.sum(axis=0) / len(x)
         if spread.max() > 1e100:
-            raise FitError("the values are too large to square. Divide them by a constant.")
+            raise FitError(TOO_LARGE)
         if x.stored.dtype != np.float64:
             centre = centre.astype(np.float32)
         columns = np.flatnonzero(spread)

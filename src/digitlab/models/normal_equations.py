@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs, lapack
 from scipy.special import stdtr
 
-from digitlab.errors import FitError
+from digitlab.errors import TOO_LARGE, FitError
 from digitlab.models.pixels import Array, Pixels, map_blocks, row_blocks
 from digitlab.models.products import CrossProducts, weighted
 
@@ -152,7 +152,7 @@ def cholesky(gram: Array) -> Array:
         lower, failed = get_lapack_funcs("potrf", [gram])(gram.T, lower=True)
         if not failed:
             return np.asarray(lower)
-    raise FitError("the values are too large to square. Divide them by a constant.")
+    raise FitError(TOO_LARGE)
 
 
 def _inverse_factor(gram: Array) -> Array:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 BLOCK_ROWS = 1024
 CACHED_ROWS = 128  # for work of many steps on each image, whose arrays then stay in the cache
+READ_ONLY = "the pixels are read-only. Change a copy: np.array(X)."
 
 
 class Pixels(NDArrayOperatorsMixin):
@@ -64,13 +65,13 @@ class Pixels(NDArrayOperatorsMixin):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:
-            raise ValueError("the pixels are read-only. Change a copy: np.array(X).")
+            raise ValueError(READ_ONLY)
         return self.scaled().astype(dtype or float, copy=False)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         targets = inputs[:1] if method == "at" else options.get("out", ())
         if any(isinstance(target, Pixels) for target in targets):
-            raise ValueError("the pixels are read-only. Change a copy: np.array(X).")
+            raise ValueError(READ_ONLY)
         arrays = (x.scaled() if isinstance(x, Pixels) else x for x in inputs)
         return getattr(ufunc, method)(*arrays, **options)
 

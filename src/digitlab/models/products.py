@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitlab.errors import FitError
+from digitlab.errors import TOO_LARGE, FitError
 from digitlab.models.pixels import Array, Pixels, map_blocks
 
 
@@ -81,7 +81,7 @@ def cross_products(
     sums = total.astype(np.int64) if exact else total
     centred = (n * sums - np.outer(sums[-1], sums[-1])) / n
     if not np.isfinite(centred).all():
-        raise FitError("the values are too large to square. Divide them by a constant.")
+        raise FitError(TOO_LARGE)
     means = (total[-1, :-1] + n * np.append(np.zeros(n_rare), shift)) / n
     x_mean, xx, xy = np.zeros(width), np.zeros((width, width)), np.zeros((width, y.shape[1]))
     x_mean[lit] = means[:p] / x.scale

@@ -64,10 +64,8 @@ class Builder:
             self.workspace = Workspace(self.out, self.scratch)
             self.workspace.create()
             jobs += planner.digit_jobs(self._labels(jobs) if every_digit else folder.ledger.digits)
-            asked, records = (
-                asked_for(jobs, names or known, every_digit),
-                checked_records(jobs, folder),
-            )
+            asked = asked_for(jobs, names or known, every_digit)
+            records = checked_records(jobs, folder)
             reasons = {job.key: why_stale(job, records.get(job.key), force) for job in asked}
             stale = [job for job in asked if reasons[job.key]]
             _check(stale, folder, self.tell)
@@ -78,7 +76,8 @@ class Builder:
                 own = {
                     job.folder + path: content for path, content in made[job.fingerprint].items()
                 }
-                records[job.key], files = _record(job, own), files | own
+                records[job.key] = _record(job, own)
+                files |= own
             pages = [articles.page(job, records.get(job.key), files) for job in jobs]
             self._report_unfit([p for p in pages if p.job in asked], bool(names) and strict)
             news = moved(self.out, [page for page in pages if page.job in stale])

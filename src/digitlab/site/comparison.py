@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from digitlab.errors import DigitlabError
@@ -23,19 +24,20 @@ class Pair:
     b: dict[str, Any]
 
     @property
+    def has_same_rows(self) -> bool:
+        return bool(self.a["rows_checksum"] == self.b["rows_checksum"])
+
+    @cached_property
     def mcnemar(self) -> tuple[int, int, float] | None:
         """The images that only A gets right, those that only B does, and the test's p-value."""
-        if (
-            self.a["rows_checksum"] != self.b["rows_checksum"]
-            or "right" not in self.a.keys() & self.b
-        ):
+        if not self.has_same_rows or "right" not in self.a.keys() & self.b:
             return None
         counts = only_right(self.a["right"], self.b["right"])
         return *counts, mcnemar_p(*counts)
 
     @property
     def verdict(self) -> str:
-        if self.a["rows_checksum"] != self.b["rows_checksum"]:
+        if not self.has_same_rows:
             return "scored on different images"
         if self.mcnemar is None:
             return "the same images, but an older report keeps no answers to test"

@@ -43,8 +43,9 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
     """Every page, by its path."""
     main = [page for page in pages if page.job.k is None]
     digits = [page for page in pages if page.job.k is not None and page.current]
-    complete = (all(p.current for p in pages if (p.job.k is None) == own) for own in (True, False))
-    summary = summarise(_built(main), _built(digits), *complete)
+    complete = all(page.current for page in pages if page.job.k is None)
+    digits_complete = all(page.current for page in pages if page.job.k is not None)
+    summary = summarise(_built(main), _built(digits), complete, digits_complete)
     figures = {}
     if summary["classifiers"]:
         figures["figures/index-figure-1.svg"] = _render("index/classifiers.svg", **summary)
