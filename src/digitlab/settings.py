@@ -77,6 +77,7 @@ class Settings(BaseModel):
         union_mode="left_to_right",
         description="a class's label or name (0 to 9 for MNIST)",
     )
+    cutoff: float = Field(default=0.0, description="a number, such as -0.4")
     min_lit_images: int = Field(default=1, ge=1, description="a whole number, 1 or more")
     alpha: float = Field(
         default=0.05, gt=0, lt=1, description="a number between 0 and 1, such as 0.05"
@@ -84,6 +85,8 @@ class Settings(BaseModel):
     C: float = Field(default=1.0, ge=1e-6, le=1e4, description="a number from 1e-6 to 1e4")
 
     splits: int = Field(default=10, ge=2, le=100, description="a whole number from 2 to 100")
+    n_components: int = Field(default=50, ge=0, le=100, description="a whole number from 0 to 100")
+    solutions: bool = Field(default=True, description="true or false")
 
     pooled_rows: int = Field(default=42000, ge=3, description="a whole number, 3 or more")
     pooled_train_rows: Annotated[int | None, Auto] = Field(

@@ -69,7 +69,8 @@ def _most_accurate(folder: Folder, with_probabilities: bool) -> str:
                 ranked += [
                     (entry["accuracy"], entry["model"])
                     for entry in results.get("classifiers", [])
-                    if entry.get("probabilities") or not with_probabilities
+                    if f"models/{entry['model']}.npz" in record.files
+                    and (entry.get("probabilities") or not with_probabilities)
                 ]
     if not ranked:
         kind = "model that gives probabilities" if with_probabilities else "model"

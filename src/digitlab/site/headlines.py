@@ -21,6 +21,7 @@ HEADLINES = {
     "one_layer_network": {},
     "stability": {"share_kept_in_every_split": "share of pixels that every split keeps"},
     "stroke_features": {"n_disputed": "labels disputed"},
+    "model_selection": {"best_C": "best C", "test_accuracy": "accuracy of the best candidate"},
 }
 SHARES = "accuracy", "recall", "precision", "share", "error"
 

@@ -13,6 +13,7 @@ ITERATIVE = {
     "one_layer_network",
     "stability",
     "stroke_features",
+    "model_selection",
 }
 
 
@@ -49,6 +50,6 @@ def is_borderline(key: str, results: dict[str, Any], path: str, a: Any, b: Any) 
         return bool(abs(a - b) <= n_images)
     if re.search(r"recall|precision|balanced|by_pair|^accuracy\.", path):  # of one class, or two
         return bool(abs(a - b) <= n_images / n_rows * len(results["data"]["classes"]) * 1.2)
-    if re.search("accuracy|error|interval", path):
+    if re.search("accuracy|error|interval|^candidates", path):
         return bool(abs(a - b) <= n_images / n_rows * 1.2)
     return isinstance(a, float) and math.isclose(a, b, rel_tol=1e-3)
