@@ -1,6 +1,7 @@
 # Settings for every section that uses them. Edit one, then run `make report`.
 
 k: 3                     # the digit that least squares tells from the rest
+cutoff: 0                # it says yes where its score is above this
 
 dataset: mnist           # or the path of a folder of pictures, a table or a file of arrays
 split: random            # or official: the data set's own training and test images
@@ -10,6 +11,7 @@ deskew: false            # true shears each image upright
 
 min_lit_images: 1        # least squares drops pixels lit in fewer training images
 C: 1                     # logistic regression: a smaller C is a stronger penalty
+solutions: true          # false leaves out the exercises' solutions, for handing out
 
 # The 7x7 study: pooled_glm and one_layer_network.
 pooled_rows: 42000       # the first rows of the file, or all of a smaller one

@@ -3,9 +3,12 @@
 import os
 import random
 
+LIMIT = "LOKY_MAX_CPU_COUNT"  # a variable of the environment, which scikit-learn obeys too
+
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    n = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(n, int(os.environ.get(LIMIT, n))))
 
 
 def confine(n_cores: int) -> None:

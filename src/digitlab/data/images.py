@@ -1,6 +1,5 @@
 """Labelled images in memory, and their division into training and held-out rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +12,7 @@ from digitlab.data.scale import describe
 from digitlab.data.source import MNIST_CHECKSUM, Reading, Source
 from digitlab.data.table import NUMBER
 from digitlab.errors import FitError, SettingError
-from digitlab.models.pixels import Array, Pixels, row_blocks
+from digitlab.models.pixels import Array, Pixels
 from digitlab.settings import Settings
 
 
@@ -148,14 +147,6 @@ class Images:
             return self.official_split()
         return self._divided(splitting.at_random(self._uncorrected, seed, test_size), "test")
 
-    def strata(self, seed: int) -> Array | None:
-        """For scikit-learn's `train_test_split`: the labels, if plain halves would lack a class."""
-        return (
-            self._uncorrected
-            if splitting.at_random(self._uncorrected, seed, 0.5).stratified
-            else None
-        )
-
     def official_split(self) -> tuple[Self, Self]:
         if not (n := self.reading.n_official_train):
             raise SettingError(
@@ -195,9 +186,9 @@ class Images:
     def _uncorrected(self) -> Array:
         return np.asarray(self.source.labels[self.positions])
 
-    def batches(self, size: int = 50_000) -> Iterator[Self]:
-        """For work whose results on all the images at once would not fit in memory."""
-        return (self[rows] for rows in row_blocks(len(self), size))
+    def sample(self, n: int, seed: int = 0) -> Self:
+        """Up to n images at random, with the classes in proportion and a few of each first."""
+        return self[splitting.spread_by_class(self.y, np.random.default_rng(seed), 5)[:n]]
 
     def first_of_each(self, n: int) -> Self:
         """The first n images of each class, class by class."""

@@ -1,14 +1,13 @@
 """Unpenalised one-against-rest logistic regression on 0/1 cells: R's binomial `glm`."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from digitlab.errors import FitError
 from digitlab.models.least_squares import LeastSquaresClassifier
-from digitlab.models.linear import LinearClassifier, as_linear, positions_of
+from digitlab.models.linear import LinearClassifier
 from digitlab.models.pixels import Array, Pixels, threads
 from digitlab.models.products import signs
 
@@ -59,9 +58,3 @@ class BinomialGLM(LinearClassifier):
         self.dropped_ = np.broadcast_to(~np.isin(np.arange(x.shape[1]), kept), weights.shape)
         self.separated_ = ((design @ weights[:, kept].T + biases) * signs(member)).min(axis=0) > 0
         return weights, biases
-
-
-def cross_entropy(model: Any, X: Any, y: Array) -> float:
-    """The log-loss of one-against-rest sigmoids: summed over the classes, averaged over rows."""
-    targets = signs(positions_of(y, model.classes_)[:, None] == np.arange(len(model.classes_)))
-    return float(np.logaddexp(0, -targets * as_linear(model).scores(X)).sum(axis=1).mean())

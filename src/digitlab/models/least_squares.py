@@ -1,18 +1,24 @@
 """Least squares as a classifier."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import softmax, stdtrit
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from digitlab.errors import FitError
+from digitlab.models import diagnostics
+from digitlab.models.elimination import eliminate
 from digitlab.models.leave_one_out import leave_one_out
-from digitlab.models.linear import LinearClassifier, check_number
-from digitlab.models.normal_equations import LeastSquares, least_squares, two_sided_p
+from digitlab.models.linear import LinearClassifier, check_number, checked
+from digitlab.models.normal_equations import Hat, LeastSquares, least_squares, two_sided_p
 from digitlab.models.pixels import Array, Pixels, threads
 from digitlab.models.products import CrossProducts, cross_products, signs
+
+LIMIT_ROWS = 10_000  # whose leverages set `max_leverage_`. More would hardly move it.
 
 
 class LeastSquaresClassifier(LinearClassifier):
@@ -32,9 +38,12 @@ class LeastSquaresClassifier(LinearClassifier):
         min_lit_images: int = 1,
         n_jobs: int | None = None,
         class_weight: Any = None,
+        temperature: float | None = None,
+        unfamiliar_share: float | None = None,
     ):
         self.ridge, self.min_lit_images = ridge, min_lit_images
         self.n_jobs, self.class_weight = n_jobs, class_weight
+        self.temperature, self.unfamiliar_share = temperature, unfamiliar_share
 
     def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         several = np.ndim(self.ridge) > 0
@@ -56,7 +65,57 @@ class LeastSquaresClassifier(LinearClassifier):
         self.times_lit_ = products.times_lit
         self.kept_, self.aliased_ = self.solution_.kept, self.solution_.aliased
         self.rank_ = self.solution_.rank
+        self.hat_: Hat = self.solution_  # the part of it that a saved model keeps
+        self.max_leverage_ = self._leverage_limit(x, weight)
         return self.solution_.weights, self.solution_.intercepts
+
+    def _leverage_limit(self, x: Pixels, weight: Array | None) -> float:
+        """Had a row been left out of the fit, its leverage would have been h / (1 − h)."""
+        if self.unfamiliar_share is None:
+            return np.inf
+        check_number(self.unfamiliar_share, "unfamiliar_share", 0, 1)
+        rows = slice(None, None, ceil(len(x) / LIMIT_ROWS))
+        h = self.hat_.leverage(x[rows], self.n_jobs)
+        room = 1 - h * (1 if weight is None else weight[rows])
+        return float(np.quantile(h / np.maximum(room, 1e-12), 1 - self.unfamiliar_share))
+
+    @available_if(lambda model: model.temperature is not None)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """The softmax of the scores, divided by the `temperature`."""
+        check_number(self.temperature, "temperature", 0, np.inf)
+        return self._by_block(X, lambda scores: softmax(scores / self.temperature, axis=1))
+
+    def leverage(self, X: Any) -> Array:
+        """How far each row lies from the training rows. That of a new row may be above 1."""
+        x = checked(self, X)
+        return self.hat_.leverage(x, self.n_jobs)
+
+    def influence(self, X: Any, y: Any, k: Any) -> pd.DataFrame:
+        """For class `k`, each training row's residual, leverage and Cook's distance."""
+        target = self.position(k)
+        s, fitted = self.solution_.residual_sd[target], self.scores(X)[:, target]
+        return diagnostics.influence(
+            signs(np.asarray(y) == k), fitted, self.leverage(X), s, self.rank_
+        )
+
+    def breusch_pagan(self, X: Any, residual: Any) -> tuple[float, float]:
+        """Koenker's test that the training rows' residuals have one variance: n R², and its p."""
+        x = checked(self, X)
+        return diagnostics.breusch_pagan(self.solution_, x, np.asarray(residual), self.n_jobs)
+
+    def backward_selection(self, classes: Any, alpha: float = 0.05) -> pd.DataFrame:
+        """For each of these classes against the rest, the columns that `BackwardElimination` keeps.
+
+        It starts from this fit, and so does not need the rows again.
+        """
+        targets, fit = list(map(self.position, classes)), self.solution_
+
+        def is_kept(target: int) -> Array:
+            return np.isin(np.arange(self.n_features_in_), eliminate(fit, target).kept(alpha))
+
+        # Over few columns the steps are so small that threads would only wait for each other.
+        with threads(self.n_jobs if fit.rank > 1000 else 1, Pixels(fit.inverse)) as parallel_map:
+            return pd.DataFrame(list(parallel_map(is_kept, targets)), classes)
 
     def position(self, k: Any) -> int:
         """Of the class `k` among `classes_`, for tests of its fit."""
@@ -72,7 +131,7 @@ class LeastSquaresClassifier(LinearClassifier):
     def summary(self, k: Any) -> pd.DataFrame:
         """The coefficients for class `k`, with errors, t, p and 95% intervals. NaN if dropped."""
         target = self.position(k)
-        return coefficient_table(self, target, self.solution_)
+        return coefficient_table(target, self.solution_, feature_names(self))
 
 
 def lit_enough(products: CrossProducts, min_lit_images: int) -> Array:
@@ -86,12 +145,15 @@ def lit_enough(products: CrossProducts, min_lit_images: int) -> Array:
     return np.flatnonzero(products.times_lit >= min_lit_images)
 
 
-def coefficient_table(estimator: Any, target: int, fit: LeastSquares) -> pd.DataFrame:
-    """A line for the intercept and for each column, by its name or else its number."""
+def feature_names(estimator: Any) -> Any:
+    return getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
+
+
+def coefficient_table(target: int, fit: LeastSquares, names: Any) -> pd.DataFrame:
+    """A line for the intercept and for each column."""
     coef = np.append(fit.intercepts[target], fit.weights[target, fit.kept])
     error = fit.residual_sd[target] * fit.unit_errors
     margin = stdtrit(fit.df_residual, 0.975) * error
-    names = getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
     table = np.full((1 + len(names), 6), np.nan)
     p = two_sided_p(coef / error, fit.df_residual)
     columns = coef, error, coef / error, p, coef - margin, coef + margin

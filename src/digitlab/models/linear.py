@@ -163,13 +163,3 @@ def linear_scores(
         return finish(x.stored[rows].astype(float, copy=False).dot(columns) + biases)
 
     return np.concatenate(list(map_blocks(block, x, n_jobs)))
-
-
-def as_linear(model: Any) -> LinearClassifier:
-    """Ours as it is; or a copy of a scikit-learn linear classifier, with a score for each class."""
-    if isinstance(model, LinearClassifier):
-        return model
-    weights, biases = np.array(model.coef_, ndmin=2), np.array(model.intercept_, ndmin=1)
-    if len(weights) == 1:
-        weights, biases = np.vstack([-weights, weights]), np.append(-biases, biases)
-    return LinearClassifier.from_weights(model.classes_, weights, biases)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_consistent_length
 
@@ -72,6 +71,15 @@ class PairwiseClassifier(LinearClassifier):
     def pairs_(self) -> list[tuple[Any, Any]]:
         return list(combinations(self.classes_.tolist(), 2))
 
+    @property
+    def estimators_(self) -> list[LogisticClassifier]:
+        """As `OneVsOneClassifier` has them: one for each pair (a, b), with 0 for a and 1 for b."""
+        halves = np.array([-0.5, 0.5])
+        return [
+            LogisticClassifier.from_weights(np.arange(2), np.outer(halves, w), halves * c)
+            for w, c in zip(self.weights_, self.biases_, strict=True)
+        ]
+
     def _fit(self, x: Pixels, y: Array, weight: Array | None) -> tuple[Array, Array]:
         check_number(self.C, "C", 0, np.inf)
         pairs = list(combinations(range(len(self.classes_)), 2))
@@ -119,21 +127,3 @@ class PairwiseClassifier(LinearClassifier):
         summed = scores @ (second - first)
         votes = first.sum(axis=0) + (scores > 0) @ (second - first)
         return np.asarray(votes + summed / (3 * (np.abs(summed) + 1)))
-
-
-def with_probabilities(model: LinearClassifier, scores: Array, y: Any) -> LogisticClassifier:
-    """The same answers, with the softmax of their scores at one temperature for probabilities.
-
-    It is the one with the least log-loss on `scores`, which must be held out or leave-one-out.
-    """
-    rows = slice(None, None, 1 + len(scores) // 20_000)
-    scores = scores[rows].astype(float)
-    own = np.eye(len(model.classes_))[positions_of(y, model.classes_)[rows]]
-    # As in Platt's scaling, a little doubt is kept, or scores with no mistake would have no limit.
-    target = (own * len(own) + 1 / own.shape[1]) / (len(own) + 1)
-    sharpness = minimize_scalar(
-        lambda s: -np.sum(target * log_softmax(s * scores, axis=1)), bounds=(0.01, 100)
-    ).x
-    return LogisticClassifier.from_weights(
-        model.classes_, sharpness * model.weights_, sharpness * model.biases_
-    )

@@ -28,9 +28,10 @@ class Proportion:
         low, high = proportion_confint(self.count, self.n, method="wilson")
         return round(float(low), 12), round(float(high), 12)  # so that an end at 0 or 1 is exact
 
-    def overlaps(self, other: "Proportion") -> bool:
-        (low, high), (other_low, other_high) = self.interval, other.interval
-        return low <= other_high and other_low <= high
+    def columns(self, name: str = "Accuracy") -> dict[str, float]:
+        """As percentages, for a line of a table."""
+        low, high = self.interval
+        return {f"{name} (%)": 100 * self.value, "Low (%)": 100 * low, "High (%)": 100 * high}
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Accuracy(Proportion):
     @property
     def beats_baseline(self) -> bool:
         return self.interval[0] > self.baseline.value
+
+    def columns(self, name: str = "Accuracy") -> dict[str, float]:
+        columns = super().columns(name) | {"Baseline (%)": 100 * self.baseline.value}
+        if self.balanced is not None:
+            columns["Balanced (%)"] = 100 * self.balanced
+        return columns
 
 
 def scored(y: Any, predicted: Any, y_train: Any) -> Accuracy:

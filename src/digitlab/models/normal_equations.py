@@ -18,15 +18,37 @@ MAX_INFLATION = 1e7
 
 
 @dataclass(frozen=True)
-class LeastSquares:
+class Hat:
+    """What a fit knows of where its rows lie: enough for the leverage of any row."""
+
+    total_weight: float  # of the rows, which is their number unless they are weighted
+    kept: Array  # the columns in the model
+    mean: Array  # of the kept columns
+    root: Array  # lower triangular R, with RᵀR = (XᵀX + ridge I)⁻¹ over the kept, centred columns
+
+    def centred(self, x: Pixels) -> Array:
+        """The model's own columns, times `x.scale`."""
+        columns: Array = x.stored.take(self.kept, axis=1).astype(float, copy=False)
+        columns -= self.mean * x.scale
+        return columns
+
+    def leverage(self, x: Pixels, n_jobs: int | None = None) -> Array:
+        """h = 1/n + ‖R(x − x̄)‖², which for the training rows is the hat matrix's diagonal."""
+
+        def squared_lengths(rows: slice) -> Array:
+            whitened = times_lower(self.root, self.centred(x[rows]))
+            return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+
+        lengths: Array = np.concatenate(list(map_blocks(squared_lengths, x, n_jobs)))
+        return 1 / self.total_weight + lengths / x.scale**2
+
+
+@dataclass(frozen=True)
+class LeastSquares(Hat):
     """Minimises ‖y − β₀ − Xβ‖² + ridge ‖β‖² for each target."""
 
     n: int
-    total_weight: float  # of the rows, which is n unless they are weighted
-    kept: Array  # the columns in the model
-    aliased: Array  # those that earlier columns already explain
-    mean: Array  # of the kept columns
-    root: Array  # lower triangular R, with RᵀR = (XᵀX + ridge I)⁻¹ over the kept, centred columns
+    aliased: Array  # the columns that earlier ones already explain
     explained: Array  # (kept, targets), R Xᵀy
     weights: Array  # (targets, columns), 0 for a dropped column
     intercepts: Array  # (targets,)
@@ -80,22 +102,6 @@ class LeastSquares:
     def _factor(self) -> Array:
         return np.asarray(lapack.dtrtri(self.root, lower=True)[0])
 
-    def centred(self, x: Pixels) -> Array:
-        """The model's own columns, times `x.scale`."""
-        columns: Array = x.stored.take(self.kept, axis=1).astype(float, copy=False)
-        columns -= self.mean * x.scale
-        return columns
-
-    def leverage(self, x: Pixels, n_jobs: int | None = None) -> Array:
-        """The hat matrix's diagonal, h = 1/n + ‖R(x − x̄)‖²."""
-
-        def squared_lengths(rows: slice) -> Array:
-            whitened = times_lower(self.root, self.centred(x[rows]))
-            return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
-
-        lengths: Array = np.concatenate(list(map_blocks(squared_lengths, x, n_jobs)))
-        return 1 / self.n + lengths / x.scale**2
-
 
 def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) -> LeastSquares:
     """Fit on the candidate columns. Without a ridge, those that are redundant are dropped."""
@@ -130,12 +136,12 @@ def least_squares(products: CrossProducts, candidates: Array, ridge: float = 0) 
     intercepts = products.y_mean - weights @ products.x_mean
     aliased, mean = candidates[~independent], products.x_mean[kept]
     return LeastSquares(
-        n,
         products.total_weight,
         kept,
-        aliased,
         mean,
         root,
+        n,
+        aliased,
         explained,
         weights,
         intercepts,

@@ -14,8 +14,9 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from digitlab.models import diagnostics
 from digitlab.models.elimination import eliminate
-from digitlab.models.least_squares import LeastSquaresClassifier, coefficient_table, lit_enough
+from digitlab.models.least_squares import coefficient_table, feature_names, lit_enough
 from digitlab.models.linear import check_number, checked, linear_scores
 from digitlab.models.normal_equations import least_squares
 from digitlab.models.pixels import Array, Pixels, threads
@@ -64,15 +65,15 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             {"largest_p": steps.largest_p, "aic": steps.aic, "bic": steps.bic},
             pd.Index(steps.n_pixels, name="n_features"),
         )
-        self.removal_order_ = steps.removed
+        self.removal_order_, self.times_lit_ = steps.removed, products.times_lit
         return self
 
     def summary(self, full: bool = False) -> pd.DataFrame:
         """The reduced model's coefficients, or the full one's. Selection flatters p-values."""
         support = self.get_support()
         if full:
-            return coefficient_table(self, 0, self.full_)
-        return coefficient_table(self, 0, self.solution_)[np.append(True, support)]
+            return coefficient_table(0, self.full_, feature_names(self))
+        return coefficient_table(0, self.solution_, feature_names(self))[np.append(True, support)]
 
     def scores(self, X: Any) -> pd.DataFrame:
         """What the `full` and the `reduced` model predict for each row."""
@@ -92,6 +93,25 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         right = self.steps_.right(checked(self, X), np.asarray(y) > 0, self.n_jobs)
         return pd.Series(right, self.path_.index)
 
+    def p_values(self, X: Any, y: Any, hc3: bool = False) -> pd.Series:
+        """Of the kept columns, fitted to these rows, with the usual standard errors or with HC3.
+
+        NaN where the rows are too few to tell, or an HC3 error rests on a row of leverage one.
+        """
+        x, target = checked(self, X), np.asarray(y, dtype=float)
+        diagnostics.require_noise(self.full_.residual_sd[0], target)
+        kept = self.solution_.kept
+        p = pd.Series(np.nan, kept)
+        if len(x) > len(kept) + 1:
+            x = Pixels(x.stored.take(kept, axis=1), x.scale)
+            products = cross_products(x, target[:, None], n_jobs=self.n_jobs)
+            fit = least_squares(products, np.arange(len(kept)))
+            if hc3:
+                p.iloc[fit.kept] = diagnostics.hc3_p_values(fit, x, target, self.n_jobs)
+            else:
+                p[:] = coefficient_table(0, fit, kept).p.iloc[1:].to_numpy()
+        return p
+
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.solution_.kept)
@@ -101,18 +121,3 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def kept_by_class(model: LeastSquaresClassifier, classes: Any, alpha: float) -> pd.DataFrame:
-    """What `BackwardElimination` keeps for each class against the rest, as a line for each.
-
-    It starts from the fit that `model` has made, and so does not need the rows again.
-    """
-    targets, fit = list(map(model.position, classes)), model.solution_
-
-    def is_kept(target: int) -> Array:
-        return np.isin(np.arange(model.n_features_in_), eliminate(fit, target).kept(alpha))
-
-    # Over few columns the steps are so small that threads would only wait for each other.
-    with threads(model.n_jobs if fit.rank > 1000 else 1, Pixels(fit.inverse)) as parallel_map:
-        return pd.DataFrame(list(parallel_map(is_kept, targets)), classes)

@@ -47,17 +47,30 @@ def images(
 
 
 def examples(
-    chosen: Images, notes: Any = "", heading: str = "", wrong: Any = False, ringed: Any = None
+    chosen: Images,
+    notes: Any = "",
+    heading: str = "",
+    wrong: Any = False,
+    ringed: Any = None,
+    as_labelled: bool = False,
 ) -> Panel:
-    """Each image with its true class, a note and its row. `wrong` marks all or some as mistakes."""
+    """Each image with its true class, a note and its row. `wrong` marks all or some as mistakes.
+
+    For labels that are in doubt, `as_labelled` does not call them true, and adds any file's name.
+    """
     notes, wrong = (np.broadcast_to(values, len(chosen)) for values in (notes, wrong))
-    labels = [
-        "\n".join(
-            filter(None, [f"{MISTAKE * bool(bad)}true {chosen.names[y]}", note, f"row {row}"])
+    files = chosen.files if as_labelled else None
+    labels = []
+    for i, (y, row) in enumerate(zip(chosen.y, chosen.rows, strict=True)):
+        word = MISTAKE * bool(wrong[i]) + ("labelled" if as_labelled else "true")
+        lines = (
+            f"{word} {chosen.names[y]}",
+            notes[i],
+            f"row {row}",
+            "" if files is None else files[i],
         )
-        for y, note, row, bad in zip(chosen.y, notes, chosen.rows, wrong, strict=True)
-    ]
-    return images(chosen.X, labels, heading, ringed=ringed)
+        labels.append("\n".join(filter(None, lines)))
+    return images(chosen.X, labels, heading, "" if files is None else "large", ringed)
 
 
 def weights(

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 from pydantic_core import to_jsonable_python
-from sklearn.pipeline import Pipeline
 
 from digitlab.checksums import checksum
 from digitlab.data.images import Images
 from digitlab.data.scale import describe
 from digitlab.errors import DigitlabError
-from digitlab.models.linear import as_linear
 from digitlab.models.metrics import Accuracy, Proportion
 from digitlab.page import output, pictures, words
 from digitlab.predict import saved
@@ -24,7 +22,7 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
     """Hand over the sentence that sums the section up, and any results for its results file.
 
     Given the training and held-out images first, the index describes them. `thumbnail` is a square
-    image's signed values, or the address of a picture.
+    image's signed values, or the x and y of a scatter plot.
     """
     entries = results.get("classifiers", [])
     taken = results.keys() & {"settings", "provenance", "data", "unfit"}
@@ -42,31 +40,32 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
         results.setdefault("stratified", train.stratified)
         results["n_copies"] = held_out.n_copies
         results["data"] = _describe(train, held_out)
-    if thumbnail is not None:
-        results["thumbnail"] = (
-            thumbnail if isinstance(thumbnail, str) else pictures.signed(thumbnail)
-        )
+    if isinstance(thumbnail, tuple):
+        results["thumbnail"] = pictures.density(*thumbnail)
+    elif thumbnail is not None:
+        results["thumbnail"] = pictures.signed(thumbnail)
     output.emit({}, results=_plain(results | {"headline": html.unescape(headline)}))
 
 
 def classifier(
     key: str, title: str, model: Any, held_out: Images, accuracy: Proportion, refitted: Any = None
 ) -> dict[str, Any]:
-    """Save a linear classifier for `predict --model key`, and describe it for the index.
+    """Give a classifier its line on the summary. If it is linear, save it for `predict`.
 
     The same model `refitted` on all labelled rows, if it is given, is saved in its place.
     """
-    content = saved.to_bytes(refitted or model, held_out, refitted is not None)
-    output.attach(f"models/{key}.npz", content)
-    last = model[-1] if isinstance(model, Pipeline) else model
+    plain = saved.savable(model, held_out)
+    if plain is not None:
+        kept = plain if refitted is None else saved.savable(refitted, held_out)
+        output.attach(f"models/{key}.npz", saved.to_bytes(kept, held_out, refitted is not None))
     entry = {
         "model": key,
-        "title": title,
-        "probabilities": hasattr(model, "predict_proba"),
+        "title": html.unescape(title),
+        "probabilities": hasattr(plain, "predict_proba"),
         "accuracy": accuracy.value,
         "error": 1 - accuracy.value,
         "interval": accuracy.interval,
-        "n_parameters": as_linear(last).n_parameters_,
+        "n_parameters": None if plain is None else plain[-1].n_parameters_,
         "rows": f"{len(held_out):,} {held_out.role} rows",
         "rows_checksum": checksum(held_out.reading.checksum.encode() + held_out.rows.tobytes()),
     }

@@ -1,5 +1,6 @@
 """The start of a notebook: its checked settings, wherever it runs."""
 
+import os
 from collections.abc import MutableMapping
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import matplotlib
 
+from digitlab import cores
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.plots.theme import STYLE
 from digitlab.runner.params import Params
@@ -30,6 +32,7 @@ def begin(variables: MutableMapping[str, Any]) -> Started:
     values = {key: variables[key] for key in Settings.model_fields if key in variables}
     if build := variables.get("_digitlab_build"):  # which has checked and typed them already
         own, base = set(build["own"]), build["settings"] | build
+        os.environ[cores.LIMIT] = str(build["n_jobs"])
     elif section := _own_section(variables):
         own, base = section.own_keys, _compare_with_params(section, variables)
     else:

@@ -8,24 +8,14 @@ import pandas as pd
 from markupsafe import Markup
 
 from digitlab.csv_text import as_text
-from digitlab.models.metrics import Accuracy, Proportion
+from digitlab.models.metrics import Proportion
 from digitlab.models.pixels import Array
 from digitlab.page.words import number
 
 
-def accuracy_columns(share: Proportion, name: str = "Accuracy") -> dict[str, float]:
-    low, high = share.interval
-    columns = {f"{name} (%)": share.value, "Low (%)": low, "High (%)": high}
-    if isinstance(share, Accuracy):
-        columns["Baseline (%)"] = share.baseline.value
-        if share.balanced is not None:
-            columns["Balanced (%)"] = share.balanced
-    return {heading: 100 * value for heading, value in columns.items()}
-
-
 def accuracies(scored: Mapping[str, Proportion]) -> pd.DataFrame:
     """A line for each model and set of rows, with its 95% interval."""
-    rows = [{"Images": s.n, "Correct": s.count, **accuracy_columns(s)} for s in scored.values()]
+    rows = [{"Images": s.n, "Correct": s.count, **s.columns()} for s in scored.values()]
     return pd.DataFrame(rows, pd.Index(list(scored), name="Model and rows"))
 
 

@@ -13,10 +13,28 @@ from digitlab.models.metrics import Accuracy, Proportion
 
 
 def name(images: Images, label: Any) -> str:
-    """A class in running text. A user's punctuation becomes entities, so it is never markup."""
+    """A class in running text, safe to put in a sentence or a caption."""
     if (text := images.names[label]) == str(label) and not isinstance(label, str):
         return f"{'digit' if images.are_digits else 'class'} {label}"
-    return "“" + re.sub(r"[^\w ]|_", lambda m: f"&#{ord(m[0])};", text) + "”"
+    return f"“{escaped(text)}”"
+
+
+def escaped(text: str) -> str:
+    """A user's punctuation becomes entities, so it is never markup."""
+    return re.sub(r"[^\w ]|_", lambda found: f"&#{ord(found[0])};", text)
+
+
+def joined(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def model_name(model: Any, kind: type, usual: str) -> str:
+    """The `usual` name for the section's own model, and its code for any other."""
+    is_changed = getattr(model, "class_weight", None) or np.any(getattr(model, "ridge", 0))
+    if type(model) is kind and not is_changed:
+        return usual
+    steps = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+    return escaped(" then ".join(" ".join(repr(step).split()) for step in steps))
 
 
 def pair_name(images: Images, a: Any, b: Any) -> str:
@@ -103,7 +121,7 @@ def baseline(images: Images, accuracy: Accuracy, whose: str = "The model’s") -
             f"fairer measure: {percent(accuracy.balanced)}, where the baseline has "
             f"{percent(1 / accuracy.n_classes)}."
         )
-    return " ".join(filter(None, sentences))
+    return joined(*sentences)
 
 
 def caveat(images: Images, accuracy: Accuracy) -> str:

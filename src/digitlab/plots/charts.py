@@ -1,6 +1,6 @@
 """Pixel maps, matrices, dot plots and the network's diagram. Each draws on `ax` and returns it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import isqrt
 from textwrap import shorten
 from typing import Any
@@ -12,9 +12,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from digitlab.models.metrics import Proportion
 from digitlab.models.pixels import Array
-from digitlab.plots.theme import BLUE, GREY, INK, SIGNED, axes, percent_axes, robust_limit
+from digitlab.plots.theme import BLUE, GREY, INK, MISTAKES, SIGNED, axes, robust_limit
 
 MAX_ANNOTATED = 20  # classes, past which a matrix has no room for its numbers
 RIGHT_AND_WRONG = LinearSegmentedColormap.from_list("answers", ["#ec9a4f", "white", "#99c6e0"], 255)
@@ -55,6 +54,7 @@ def matrix(values: Any, names: Sequence[str], ax: Axes | None = None, **options:
     upright = n > 2 and max(map(len, labels)) > (4 if roomy else 1)
     options |= {"annot": options.get("annot") if roomy else None, "rasterized": not roomy}
     style = {
+        "cmap": MISTAKES,
         "linewidths": 0.5 * roomy,
         "linecolor": "#e6e9ec",
         "annot_kws": {"size": 9.5, "color": INK},
@@ -85,22 +85,6 @@ def confusion(counts: Array, names: Sequence[str], title: str, ax: Axes | None =
         f"{title}: confusion matrix. Right answers for {shorten('; '.join(by_class), 400)}."
     )
     return ax
-
-
-def intervals(
-    shares: Mapping[str, Proportion], title: str, xlabel: str, ax: Axes | None = None
-) -> Axes:
-    """Shares with their 95% intervals, one to a line."""
-    ax, places = axes(ax, (3.4, 0.2 + 0.22 * len(shares))), np.arange(len(shares))
-    low, high = np.transpose([share.interval for share in shares.values()])
-    ax.hlines(places, low, high, color=BLUE, linewidth=1.5)
-    sns.scatterplot(x=[share.value for share in shares.values()], y=places, zorder=3, ax=ax)
-    ax.set_yticks(places, [tick_label(label, 26) for label in shares])
-    ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.set(title=title, xlabel=xlabel, ylim=(len(shares) - 0.5, -0.5))
-    values = "; ".join(f"{label}: {share.value:.2%}" for label, share in shares.items())
-    ax.set_label(f"{title}: dot plot of {xlabel}. {shorten(values, 400)}.")
-    return percent_axes(ax, "x")
 
 
 def network(n_inputs: int, n_outputs: int, ax: Axes | None = None) -> Axes:

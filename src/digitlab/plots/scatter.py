@@ -17,14 +17,14 @@ BINS = 120
 def residuals(
     x: pd.Series,
     y: pd.Series,
-    line: tuple[Array, Array],
+    line: Array,
     labelled: Any,
-    *,
     line_name: str = "LOWESS smoother",
     cook_rank: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Points and a line. The points at the index values `labelled` are labelled with them.
+    """Points, and a line as rows of x and y. The points at the index values `labelled` are
+    labelled with them.
 
     Given the model's rank, it adds contours of Cook's distance.
     """
@@ -33,7 +33,7 @@ def residuals(
     ax.margins(0.06, 0.1)
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     ax.grid(False)
-    ax.plot(*line, color=RED, linewidth=1.4, label=line_name)
+    ax.plot(*np.transpose(line), color=RED, linewidth=1.4, label=line_name)
     if cook_rank:
         _cook_contours(ax, cook_rank)
         past = y**2 * x / (cook_rank * (1 - x)) > 0.5

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from digitlab.models.pixels import Array
 
@@ -49,20 +49,6 @@ def axes(ax: Axes | None = None, size: tuple[float, float] | None = None) -> Axe
     if ax is not None:
         return ax
     return plt.subplots()[1] if size is None else plt.figure(figsize=size).add_axes((0, 0, 1, 1))
-
-
-def percent_axes(ax: Axes, which: str = "y") -> Axes:
-    """Label "x", "y" or "xy" as percentages."""
-    for name in which:
-        getattr(ax, f"{name}axis").set_major_formatter(PercentFormatter(1))
-    return ax
-
-
-def log_axis(ax: Axes, which: str, base: int = 10) -> Axes:
-    """A logarithmic scale, labelled in plain numbers."""
-    getattr(ax, f"set_{which}scale")("log", base=base)
-    getattr(ax, f"{which}axis").set(major_formatter=PLAIN, minor_locator=NullLocator())
-    return ax
 
 
 def robust_limit(values: Array, scale_by: Array | None = None) -> float:

@@ -16,13 +16,18 @@ from digitlab.data.recipe import Recipe
 from digitlab.data.scale import describe
 from digitlab.errors import DigitlabError
 from digitlab.models.least_squares import LeastSquaresClassifier
-from digitlab.models.linear import LinearClassifier, as_linear
+from digitlab.models.linear import LinearClassifier
+from digitlab.models.linear_form import linear_form
 from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
+from digitlab.models.normal_equations import Hat
+from digitlab.models.pixels import Array
 from digitlab.models.strokes import StrokeFeatures
 from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
-FORMAT = 2  # which adds stroke features. A model without them is written as format 1.
+FORMAT = (
+    3  # 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
+)
 STROKES = "unit", "mean", "components"
 KINDS: dict[str, type[LinearClassifier]] = {
     "least_squares": LeastSquaresClassifier,
@@ -39,55 +44,97 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
     return make_pipeline(turn, *steps) if _is_turned(saved.recipe) else saved.pipeline
 
 
+def is_unfamiliar(pipeline: Pipeline, X: Any) -> Array:
+    """For each image: is its leverage past the model's limit? Never, for a model that has none."""
+    *steps, classifier = (step for _, step in pipeline.steps)
+    if getattr(classifier, "max_leverage_", np.inf) == np.inf:
+        return np.zeros(len(X), dtype=bool)
+    for step in steps:
+        X = step.transform(X)
+    return np.asarray(classifier.leverage(X) > classifier.max_leverage_)
+
+
 def _is_turned(recipe: Recipe) -> bool:
     """Against the way in which such files are read with no `transpose`."""
     return recipe.transpose != (recipe.kind == "EMNIST")
 
 
-def to_bytes(model: Any, images: Images, refitted: bool = False) -> bytes:
-    """`model` is a linear classifier of these images, or a pipeline with one step before it.
+def savable(model: Any, images: Images) -> Pipeline | None:
+    """The same classifier in steps that plain arrays can hold, or None if there are none."""
+    rest = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    steps, X = [], images[:1000].X
+    for kinds in [] if images.reading.deskewed else [Deskew], [BlockPool, StrokeFeatures]:
+        if type(rest[0]) in kinds:
+            steps.append(rest.pop(0))
+            X = steps[-1].transform(X)
+    classifier = linear_form(make_pipeline(*rest) if rest[1:] else rest[0], X)
+    return None if classifier is None else make_pipeline(*steps, classifier)
 
-    It may have been `refitted` on the whole data set, after it was scored.
-    """
-    *steps, last = (step for _, step in model.steps) if isinstance(model, Pipeline) else (model,)
-    if [type(step) for step in steps] not in ([], [BlockPool], [StrokeFeatures]):
-        raise DigitlabError(
-            "only a linear classifier, alone or after BlockPool or StrokeFeatures, can be saved."
-        )
-    first = steps[0] if steps else None
-    classifier, reading, recipe = as_linear(last), images.reading, images.reading.recipe
+
+def to_bytes(pipeline: Pipeline, images: Images, refitted: bool = False) -> bytes:
+    """`pipeline` is `savable`. It may have been `refitted` on all rows, after it was scored."""
+    steps, classifier = pipeline.named_steps, pipeline[-1]
+    pool, features = steps.get("blockpool"), steps.get("strokefeatures")
+    reading, recipe = images.reading, images.reading.recipe
     settings = {
         "transpose": _is_turned(recipe),
-        "deskew": reading.deskewed,
+        "deskew": reading.deskewed or "deskew" in steps,
         "prepare": recipe.prepare,
-        "block_size": getattr(first, "block_size_", None),
-        "threshold": getattr(first, "threshold", 127),
+        "block_size": getattr(pool, "block_size_", None),
+        "threshold": getattr(pool, "threshold", 127),
     }
-    strokes = {
-        f"strokes_{name}": getattr(first, f"{name}_")
-        for name in STROKES
-        if isinstance(first, StrokeFeatures)
-    }
+    strokes = {f"strokes_{name}": getattr(features, f"{name}_") for name in STROKES if features}
+    leverage = _leverage_arrays(classifier)
+    kind = next((name for name, kind in KINDS.items() if isinstance(classifier, kind)), "")
+    if temperature := getattr(classifier, "temperature", None):
+        kind = "multinomial"
     np.savez(
         file := io.BytesIO(),
-        format=FORMAT if strokes else 1,
+        format=3 if leverage else 2 if strokes else 1,
         rule="vote" if isinstance(classifier, PairwiseClassifier) else "argmax",
-        weights=classifier.weights_,
-        intercepts=classifier.biases_,
+        weights=classifier.weights_ / (temperature or 1),
+        intercepts=classifier.biases_ / (temperature or 1),
         classes=classifier.classes_,
         side=images.side,
         trained_range=describe(recipe.pixel_range),
         settings=json.dumps(settings),
-        kind=next((name for name, kind in KINDS.items() if isinstance(classifier, kind)), ""),
+        kind=kind,
         trained_on=reading.name,
         trained_look=np.array(recipe.shades or []),
         trained_form=str(recipe.kind),
         trained_layout=json.dumps(reading.layout),
         refitted_on=len(images.whole) * refitted,
         box=recipe.box,
-        **strokes,
+        **strokes | leverage,
     )
     return file.getvalue()
+
+
+def _leverage_arrays(classifier: Any) -> dict[str, Any]:
+    if getattr(classifier, "max_leverage_", np.inf) == np.inf:
+        return {}
+    hat = classifier.hat_
+    return {
+        "leverage_limit": classifier.max_leverage_,
+        "leverage_rows": hat.total_weight,
+        "leverage_columns": hat.kept,
+        "leverage_mean": hat.mean,
+        "leverage_root": hat.root[np.tri(len(hat.root), dtype=bool)].astype(np.float32),
+    }
+
+
+def _classifier(file: dict[str, Any]) -> LinearClassifier:
+    kind = "pairwise" if file["rule"] == "vote" else str(file["kind"])
+    arrays = file["classes"], file["weights"], file["intercepts"]
+    if "leverage_limit" not in file:
+        return KINDS.get(kind, LinearClassifier).from_weights(*arrays)
+    model, columns = LeastSquaresClassifier.from_weights(*arrays), file["leverage_columns"]
+    root = np.zeros((len(columns), len(columns)))
+    root[np.tri(len(columns), dtype=bool)] = file["leverage_root"]
+    model.hat_ = Hat(float(file["leverage_rows"]), columns, file["leverage_mean"], root)
+    model.max_leverage_ = float(file["leverage_limit"])
+    model.temperature = 1 if kind == "multinomial" else None
+    return model
 
 
 @dataclass(frozen=True)
@@ -119,15 +166,14 @@ class SavedModel:
         steps: list[Any] = [Deskew()] * settings.deskew
         if settings.block_size:
             steps.append(BlockPool(settings.block_size, settings.threshold))
-        name = "pairwise" if file["rule"] == "vote" else str(file["kind"])
-        arrays = file["classes"], file["weights"], file["intercepts"]
         steps = [step.fit(np.zeros((1, side**2))) for step in steps]
         if "strokes_unit" in file:
             steps.append(strokes := StrokeFeatures(len(file["strokes_components"])))
             strokes.mean_, strokes.components_ = file["strokes_mean"], file["strokes_components"]
             strokes.unit_, strokes.n_features_in_ = float(file["strokes_unit"]), side**2
-        pipeline = make_pipeline(*steps, KINDS.get(name, LinearClassifier).from_weights(*arrays))
-        pipeline.predict(np.zeros((1, side**2)))  # the arrays must fit together
+        pipeline = make_pipeline(*steps, _classifier(file))
+        pipeline.predict(blank := np.zeros((1, side**2)))  # the arrays must fit together
+        is_unfamiliar(pipeline, blank)
         kind = str(file["trained_form"]) if "trained_form" in file else None
         box = round(side * 20 / 28)
         recipe = Recipe(

@@ -82,6 +82,8 @@ def execute(
     If it fails, what did run is saved in the folder `failures`.
     """
     notebook: Any = nbformat.reads(job.section.text, as_version=4)  # type: ignore[no-untyped-call]
+    if not job.choice.values.get("solutions", True):
+        notebook.cells = [c for c in notebook.cells if "solution" not in c.metadata.get("tags", [])]
     n_cells, reached, cause = len(notebook.cells), 0, None
     for cell in notebook.cells:
         if cell.cell_type == "code":

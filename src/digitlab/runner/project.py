@@ -78,9 +78,10 @@ class Section:
     @property
     def keys(self) -> list[str]:
         """The settings that it uses."""
-        return list(
-            dict.fromkeys([*self.defaults, *(READING if "dataset" in self.defaults else ())])
-        )
+        keys = [*self.defaults, *(READING if "dataset" in self.defaults else ())]
+        if any("solution" in tags for _, _, tags, _ in self.cells):
+            keys.append("solutions")
+        return list(dict.fromkeys(keys))
 
     @property
     def modules(self) -> set[str]:
