@@ -20,10 +20,10 @@ SETTINGS = $(foreach v,$(sort $(filter-out PYTHON OUT ARGS,$(GIVEN))),\
   --set $(call quote,$(patsubst K,k,$v)=$(value $v)))
 OPTIONS = --out $(call quote,$(value OUT)) $(SETTINGS) $(ARGS)
 
-.PHONY: help report watch digits verify lab test lint bench clean pins stamp
+.PHONY: help report watch digits verify lab test lint bench clean pins stamp reference
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
 
 report: $(RUNTIME) ## Build what is out of date. Takes settings: K=7 split=official
 	@$(RUN) digitlab build $(OPTIONS)
@@ -56,6 +56,9 @@ clean: $(RUNTIME) ## Delete what builds made, and nothing else
 
 stamp: $(RUNTIME) ## Mark the notebooks' code as shipped, before a commit that changes it
 	$(BIN)/python tests/stamp.py
+
+reference: $(TOOLS) ## Write docs/reference.md from the docstrings
+	$(BIN)/python tests/reference.py
 
 PIN = --quiet --universal --python-version 3.11 --no-header --no-annotate
 pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml

@@ -32,7 +32,6 @@ from digitlab import (
 )
 from digitlab.cores import available_cores
 from digitlab.data.images import Images
-from digitlab.models.diagnostics import influence
 from digitlab.models.products import signs
 
 T = TypeVar("T")
@@ -142,7 +141,7 @@ def _least_squares(X: Any, y: Any) -> None:
             # statsmodels divides by the column count, where R divides by the rank.
             return ols.get_influence().cooks_distance[0] * (X.shape[1] + 1) / (ols.df_model + 1)
 
-    ours, rows = timed(lambda: influence(fit(), X, y, K), 5)
+    ours, rows = timed(lambda: fit().influence(X, y, K), 5)
     theirs, cook = _best(with_statsmodels, 3)
     assert_allclose(rows.cook[~rows.leverage_one], cook[~rows.leverage_one], 1e-4, 1e-10)
     _compare("One fit, leverage and Cook's distance", ours, "statsmodels", theirs, 10)

@@ -34,6 +34,7 @@ SECTIONS = [
     "one_layer_network",
     "stability",
     "stroke_features",
+    "model_selection",
 ]
 
 
@@ -125,6 +126,23 @@ class Project:
 
         text = (self.reports / f"results/{section}.json").read_text()
         return json.loads(text, parse_constant=not_strict)
+
+
+def cells_of(section):
+    (path,) = ROOT.glob(f"notebooks/*_{section}.ipynb")
+    return nbformat.read(path, 4).cells
+
+
+def code_of(section, *tags):
+    """The code cells that have just these tags."""
+    cells = (cell for cell in cells_of(section) if cell.cell_type == "code")
+    return [cell.source for cell in cells if cell.metadata.get("tags", []) == list(tags)]
+
+
+def solutions_of(section):
+    """The code of each of its exercises' solutions."""
+    cells = (cell for cell in cells_of(section) if "solution" in cell.metadata.get("tags", []))
+    return [re.search(r"(?s)```python\n(.*?)```", cell.source)[1] for cell in cells]
 
 
 def unlabelled(path, side=28, **settings):

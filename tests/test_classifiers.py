@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsOneClassifier
 
-from digitlab import PairwiseClassifier
-from digitlab.models.binomial import BinomialGLM, cross_entropy
+from digitlab import PairwiseClassifier, load_model
+from digitlab.models.binomial import BinomialGLM
 from digitlab.models.metrics import Proportion
 
 
@@ -69,10 +69,11 @@ def test_the_network_is_the_delta_rule_and_its_loss_the_summed_log_loss(project,
             weights, biases = weights + np.outer(step, row), biases + step
         loss = sum(log_loss(y == c, expit(x @ weights[c] + biases[c])) for c in range(n_classes))
         assert results["train_loss_by_epoch"][epoch] == pytest.approx(loss)
-    assert_allclose(np.load(project.reports / "models/network.npz")["weights"], weights)
-    assert cross_entropy(BinomialGLM().fit(x, y), x, y) == pytest.approx(
-        results["binomial_train_loss"]
-    )
+    saved = load_model(project.reports / "models/network.npz")
+    assert_allclose(saved[-1].coef_, weights[-len(saved[-1].coef_) :])
+    proba = expit(BinomialGLM().fit(x, y).scores(x))
+    floor = sum(log_loss(y == c, proba[:, c]) for c in range(n_classes))
+    assert results["binomial_train_loss"] == pytest.approx(floor)
     assert "bears the claim out" in project.text("one_layer_network")
 
 

@@ -209,7 +209,7 @@ def test_a_teacher_verifies_a_students_folder_without_running_its_code(original,
     (student.root / "digits.csv").rename(project.root / "copy.csv")
     status, _, errors = project.run("verify", "student/reports")
     assert (status, "--set dataset=" in errors) == (2, True)
-    project.edit("binary_ols", "answers.score > 0", "answers.score > -0.4")
+    project.edit("binary_ols", "test_scores > cutoff", "test_scores > -0.4")
     status, output, _ = project.run("verify", "student/reports", "--set", "dataset=copy.csv")
     assert status == 1
     assert re.search(r"the notebook, in binary_ols +as shipped \(\w+\) +edited", output)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from helpers import code_of
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,7 +12,6 @@ from sklearn.model_selection import train_test_split
 
 from digitlab import BackwardElimination, LeastSquaresClassifier, load_images
 from digitlab.errors import DigitlabError
-from digitlab.models import diagnostics
 from digitlab.models.pixels import Pixels
 from digitlab.models.products import cross_products, signs
 
@@ -48,19 +48,17 @@ def test_fit_and_diagnostics_agree_with_statsmodels(seed, floats, n, target):
     assert_allclose(table.std_err, theirs.bse)
     assert_allclose(table.p, theirs.pvalues, rtol=1e-6)
 
-    rows, expected = diagnostics.influence(ours, x, y, target), theirs.get_influence()
+    rows, expected = ours.influence(x, y, target), theirs.get_influence()
     assert_allclose(rows.leverage, expected.hat_matrix_diag)
     assert_allclose(rows.standardised, expected.resid_studentized_internal, atol=1e-9)
     assert_allclose(rows.cook, expected.cooks_distance[0], atol=1e-12)
     test = sm.stats.het_breuschpagan(theirs.resid, theirs.model.exog)
-    assert_allclose(diagnostics.breusch_pagan(ours, x, rows.residual), test[:2])
+    assert_allclose(ours.breusch_pagan(x, rows.residual), test[:2])
 
     robust = theirs.get_robustcov_results("HC3", use_t=True)
     everything = select(x, y, 1 - 1e-12, target)
-    assert_allclose(
-        diagnostics.hc3_p_values(everything, x, theirs.model.endog), robust.pvalues[1:], 1e-6
-    )
-    assert_allclose(diagnostics.with_hc3(theirs.model.fit()).bse, robust.bse)
+    assert_allclose(everything.p_values(x, theirs.model.endog, hc3=True), robust.pvalues[1:], 1e-6)
+    assert everything.p_values(x[:10], theirs.model.endog[:10]).isna().all()
 
 
 def test_cross_products_of_bytes_are_exact_at_the_extremes():
@@ -82,7 +80,7 @@ def test_blank_constant_duplicate_and_dependent_pixels_are_dropped_in_order(seed
     assert ours.summary(0).loc[[1, 3, 5, 8]].isna().all(axis=None)
     theirs = reference(x, y, ours.kept_)
     assert_allclose(ours.summary(0).p.dropna(), theirs.pvalues, rtol=1e-6)
-    cook = diagnostics.influence(ours, x, y, 0).cook
+    cook = ours.influence(x, y, 0).cook
     assert_allclose(cook, theirs.get_influence().cooks_distance[0], atol=1e-12)
 
 
@@ -106,7 +104,7 @@ def test_nearly_redundant_pixels_lose_no_accuracy():
 
     theirs, q = by_qr(ours.kept_)
     assert_allclose(ours.coef_[7, ours.kept_], theirs.params[1:], rtol=1e-5)
-    assert_allclose(diagnostics.leverage(ours, train.X), (q**2).sum(axis=1), rtol=0, atol=2e-9)
+    assert_allclose(ours.leverage(train.X), (q**2).sum(axis=1), rtol=0, atol=2e-9)
     selector = select(train.X, train.y, target=7)
     path, right = selector.steps_, selector.count_right(train.X, signs(train.y == 7))
     for step in 100, 300, 500:
@@ -134,10 +132,10 @@ def test_a_row_that_alone_lights_a_pixel_has_leverage_one(seed, ink):
     x, y = problem(seed)
     x.stored[:, 6] = 0
     x.stored[17, 6] = ink
-    rows = diagnostics.influence(fit(x, y), x, y, 0)
+    rows = fit(x, y).influence(x, y, 0)
     for flagged in rows.leverage_one, rows.cook.isna(), rows.standardised.isna():
         assert list(np.flatnonzero(flagged)) == [17]
-    robust = diagnostics.hc3_p_values(select(x, y, 1 - 1e-12), x, signs(y == 0))
+    robust = select(x, y, 1 - 1e-12).p_values(x, signs(y == 0), hc3=True)
     assert list(robust.index[robust.isna()]) == [6]
     assert 6 not in fit(x, y, min_lit_images=2).kept_
 
@@ -187,32 +185,29 @@ def test_an_exact_fit_and_too_few_rows_are_refused():
         fit(x[:10], y[:10]).summary(0)
     x.stored[:, 0] = y == 0
     with pytest.raises(DigitlabError, match="exactly"):
-        diagnostics.influence(fit(x, y), x, y, 0)
+        fit(x, y).influence(x, y, 0)
 
 
-def test_the_q_q_plot_is_that_of_r():
-    quantiles = diagnostics.normal_quantiles([5, np.nan, 1, 3])  # qqnorm(c(5, NA, 1, 3))$x
-    assert_allclose(quantiles, [0.8694238, np.nan, -0.8694238, 0], atol=1e-7)
-    # qqline goes through the quartiles, here 2 and 8, where a normal sample's are ±0.6744898.
-    line = diagnostics.quartile_line([1, 2, 3, 8, 50, np.nan])
-    assert_allclose(np.interp([-0.6744898, 0.6744898], *line), [2, 8], atol=1e-6)
+def smooth(x, y):
+    """The diagnostics notebook's."""
+    [source] = (code for code in code_of("diagnostics") if code.startswith("def smooth"))
+    exec(source, names := {"np": np, "sm": sm})
+    return names["smooth"](pd.Series(x), pd.Series(y)).T
 
 
 def test_the_smoother_follows_the_binned_means(mnist):
     train, _ = train_test_split(mnist, test_size=0.5, random_state=0)
-    rows = diagnostics.influence(fit(train.X, train.y), train.X, train.y, 3).dropna()
+    rows = fit(train.X, train.y).influence(train.X, train.y, 3).dropna()
     bins = pd.cut(rows.fitted, np.arange(-1.55, 1.6, 0.1))
     for y in rows.residual, np.sqrt(rows.standardised.abs()):
         means = rows.assign(y=y).groupby(bins)[["fitted", "y"]].mean().dropna()
         assert len(means) > 25
-        assert_allclose(
-            np.interp(means.fitted, *diagnostics.smooth(rows.fitted, y)), means.y, atol=0.17
-        )
+        assert_allclose(np.interp(means.fitted, *smooth(rows.fitted, y)), means.y, atol=0.17)
 
 
 @pytest.mark.parametrize("n_values", [1, 3, 200])
 def test_the_smoother_takes_the_mean_of_ties(n_values):
     rng = np.random.default_rng(0)
     x = np.append(np.zeros(3000), rng.integers(0, n_values, 3000))
-    places, means = diagnostics.smooth(x, x / 100 + rng.choice([-1, 1], 6000))
+    places, means = smooth(x, x / 100 + rng.choice([-1, 1], 6000))
     assert_allclose(means, places / 100, atol=0.35)

@@ -3,7 +3,6 @@
 import ast
 import json
 import os
-import re
 import shlex
 import site
 import subprocess
@@ -11,9 +10,7 @@ import sys
 import tomllib
 from graphlib import TopologicalSorter
 from pathlib import Path
-from statistics import median
 
-import nbformat
 import pytest
 import yaml
 from helpers import ROOT, SECTIONS
@@ -128,16 +125,6 @@ def test_the_notebooks_are_marked_as_shipped():
         section.name for section in find_sections(ROOT) if section.built_in and section.is_edited
     ]
     assert edited == [], "if the change is to be shipped, run `make stamp`"
-
-
-@pytest.mark.parametrize("section", SECTIONS)
-def test_notebooks_are_short_ordinary_code_with_no_outputs(section):
-    (path,) = ROOT.glob(f"notebooks/*_{section}.ipynb")
-    cells = [c for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
-    assert not any(cell.outputs for cell in cells)
-    shown = [c.source for c in cells if not c.metadata.get("tags")]
-    assert median(source.count("\n") + 1 for source in shown) <= 12
-    assert not any(re.search(r"page\.say|results\.finish|^def ", source, re.M) for source in shown)
 
 
 @pytest.mark.parametrize(

@@ -193,7 +193,8 @@ def test_sorted_and_small_data_build_what_they_can(project, mnist):
     frame = pd.DataFrame(mnist.X.stored[:300]).add_prefix("pixel").assign(label=mnist.y[:300])
     frame = frame.drop(frame.index[frame.label == 9][2:]).sort_values("label")
     frame.to_csv(project.root / "a.csv", index=False)
-    seed = next(s for s in range(99) if load_images(project.root / "a.csv").strata(s) is not None)
+    images = load_images(project.root / "a.csv")
+    seed = next(s for s in range(99) if images.split("random", s)[0].stratified)
     project.configure(dataset="a.csv", seed=seed, long_run_epochs=2)
     assert project.succeed("build").count("cannot be fitted: too few rows") == 4
     enough = re.search(r"raise min_lit_images to (\d+)", project.text("diagnostics"))[1]

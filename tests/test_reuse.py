@@ -134,7 +134,7 @@ def test_an_edited_notebook_is_marked_and_run_every_time_and_compared_with_no_cl
     assert (project.ran("binary_ols"), project.ran("binary_ols")) == (["binary_ols"], [])
     assert project.results("binary_ols") == before
 
-    project.edit("binary_ols", "answers.score > 0", "answers.score > -0.4")
+    project.edit("binary_ols", "test_scores > cutoff", "test_scores > -0.4")
     assert project.ran("binary_ols") == project.ran("binary_ols") == ["binary_ols"]
     after = project.results("binary_ols")["provenance"]
     assert after["edited"]

@@ -7,8 +7,10 @@ from digitlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from digitlab.data.loading import load_images
+    from digitlab.models.binomial import BinomialGLM
     from digitlab.models.least_squares import LeastSquaresClassifier
     from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
+    from digitlab.models.metrics import scored
     from digitlab.models.selection import BackwardElimination
     from digitlab.models.strokes import StrokeFeatures
     from digitlab.models.transformers import BlockPool, Deskew
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command starts without scikit-learn.
 HOMES = {
     "BackwardElimination": "models.selection",
+    "BinomialGLM": "models.binomial",
     "BlockPool": "models.transformers",
     "Deskew": "models.transformers",
     "LeastSquaresClassifier": "models.least_squares",
@@ -25,9 +28,11 @@ HOMES = {
     "StrokeFeatures": "models.strokes",
     "load_images": "data.loading",
     "load_model": "predict.saved",
+    "scored": "models.metrics",
 }
 __all__ = [
     "BackwardElimination",
+    "BinomialGLM",
     "BlockPool",
     "Deskew",
     "LeastSquaresClassifier",
@@ -36,6 +41,7 @@ __all__ = [
     "StrokeFeatures",
     "load_images",
     "load_model",
+    "scored",
 ]
 
 

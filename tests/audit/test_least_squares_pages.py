@@ -66,17 +66,16 @@ def test_binary_ols(audited):
             len(kept),
             n_bonferroni,
         ],
-        [K, 1, np.sum((score[shown] > 0) == is_k[shown]), 16],
         [K],
-        [*ours.estimate, ours.accuracy - seen[K].accuracy],
+        [K],
+        [*ours.estimate, ours.accuracy - seen[K].accuracy, seen[K].accuracy],
         [*ours.against_baseline, recall, precision],
-        [K, 0.02],
+        [K],
         [auc, K, metrics.average_precision_score(is_k[test], score[test]), is_k[test].mean()],
         [K],
         [fn, K, fp, pd.Series(y[claimed]).mode()[0]],
         [*span(accuracy), np.mean(accuracy), *span(class_recall)],
-        [*argmax.estimate, *commonest.ravel()],
-        argmax.against_baseline,
+        [*argmax.estimate, *commonest.ravel(), *argmax.against_baseline],
         [K, *ours.estimate, ours.accuracy - ours.baseline[0], "no", recall, K, *ours.balanced],
     )
 
@@ -87,7 +86,7 @@ def test_binary_ols(audited):
     section.has_tables(
         coefficients={"pixel": np.arange(49), "beta": beta, "error": error, "t": t, "p": p},
         test_confusion=ours.table(SIDES),
-        by_class={"Class": [*CLASSES, "Mean"]}
+        by_class={"Class": [*CLASSES, "Mean of all"]}
         | {
             key: np.append(v, np.nan if key in no_mean else np.mean(v))
             for key, v in columns.items()
@@ -107,7 +106,7 @@ def test_binary_ols(audited):
     section.draws(
         [{"grids": [beta.reshape(7, 7)]}, {"grids": [t.reshape(7, 7)]}],
         [examples(shown, np.sign(score[shown]))],
-        [seen[K].chart(SIDES, [seen[K].accuracy]), ours.chart(SIDES, [ours.accuracy])],
+        [seen[K].chart(SIDES), ours.chart(SIDES)],
         [
             {
                 "lines": [np.c_[false_rate, true_rate], [[fp / (fp + tn), recall]]],
@@ -115,7 +114,7 @@ def test_binary_ols(audited):
             },
             {
                 "lines": [
-                    np.c_[recalls, precisions][recalls >= 0.02],
+                    np.c_[recalls, precisions],
                     [[recall, precision]],
                     plain.level(is_k[test].mean()),
                 ],
@@ -194,6 +193,11 @@ def test_diagnostics(audited):
     bend = max(pd.Series(e).groupby(pd.qcut(mean, 20)).mean(), key=abs)
     n_strong = np.sum(cook > 0.5)
     assert alone.any()
+    left_out = []
+    for row in top:
+        others = np.delete(train, row)
+        refit = ols(X[others], y[others] == K, kept)
+        left_out.append(fit.model.endog[row] - fitted(refit, X[train], kept)[row])
 
     section.says(
         [K, rank, len(train), s, 0],
@@ -217,17 +221,19 @@ def test_diagnostics(audited):
             cook[top[0]],
             h[top[0]],
             rank / len(train),
+            e[top[0]],
+            abs(left_out[0]),
         ],
         [alone.sum()],
-        [alone.sum(), alone.sum()],
         [K, jb_p, bp_p, 0.5, n_strong, alone.sum()],
     )
     section.has_tables(
         influential_rows={
             "Row": train[top],
             "Class": y[train[top]],
-            "Fitted": mean[top],
-            "Standardised residual": r[top],
+            "Residual": e[top],
+            "If left out": left_out,
+            "Standardised": r[top],
             "Leverage": h[top],
             "Cook’s distance": cook[top],
             "Rarest pixel": [lit[X[row] > 0].min() for row in train[top]],
@@ -312,11 +318,10 @@ def test_backward_selection(audited):
         [K, 0.05, n_full - len(kept), n_full, len(kept), n_significant],
         [len(plain.stop(plain.elimination(X[sample][:, varied], is_k[sample]))[0]), 20],
         [K],
-        [reduced.rsquared],
+        [10, path[-11][1].rsquared, reduced.rsquared],
         [K],
         [K],
-        [after.accuracy - before.accuracy, *paired],
-        after.against_baseline,
+        [after.accuracy - before.accuracy, *paired, *after.against_baseline],
         [
             sizes[aic.argmin()],
             sizes[bic.argmin()],
@@ -324,15 +329,16 @@ def test_backward_selection(audited):
             sizes[accuracy >= before.accuracy - 0.005].min(),
         ],
         [np.sum(robust <= 0.05), len(kept), np.sum(retest <= 0.05), np.mean(by_chance), *by_chance],
-        [7],
         [K, 0.05, len(kept), n_full, before.accuracy, *after.estimate, *after.balanced],
     )
     text = audited.text("backward_selection")
     assert "the very same" in text
     assert ("the test finds no difference" in text) == (paired[2] >= 0.05)
     [summary] = (o.data["text/html"] for o in section.outputs if "simpletable" in str(o.data))
-    errors = re.findall(r"<th>pixel \d+</th>\s*<td>.*?</td>\s*<td>(.*?)</td>", summary)
-    assert_says(" ".join(errors), reduced.HC3_se[1:])
+    lines = re.findall(r"<th>row (.*?)</th>\s*<td>(.*?)</td>\s*<td>(.*?)</td>", summary)
+    last, small = path[-11]
+    expected = np.c_[*np.divmod(last, 7), small.params[1:], small.bse[1:]]
+    assert_says(" ".join(np.ravel(lines)), expected.ravel())
 
     stops = np.array([along[n_full - n].estimate for n in n_kept]).T * 100
     section.has_tables(
@@ -351,7 +357,7 @@ def test_backward_selection(audited):
         },
     )
     charts = [a.chart(SIDES) for a in four.values()]
-    excess = [np.c_[sizes, 1 + criterion - criterion.min()][::-1] for criterion in (aic, bic)]
+    excess = [np.c_[sizes, 1 + criterion - criterion.min()] for criterion in (aic, bic)]
     section.draws(
         [
             {"grids": [in_place(fit.params[1:], columns).reshape(7, 7)]}
@@ -360,11 +366,19 @@ def test_backward_selection(audited):
         charts[:2],
         charts[2:],
         [
-            {"lines": [np.c_[sizes, accuracy][::-1], plain.upright(len(kept))]},
+            {"lines": [np.c_[sizes, accuracy], plain.upright(len(kept))]},
             {
                 "lines": [*excess, plain.upright(len(kept))],
                 "legend": lambda key: key[:2] == ["AIC", "BIC"],
             },
+        ],
+        [
+            {
+                "labels": [[], [], []],
+                "images": [
+                    in_place(p, kept) <= 0.05 for p in (reduced.pvalues[1:], robust, retest)
+                ],
+            }
         ],
     )
     removed = [columns[fit.pvalues[1:].argmax()] for columns, fit in path[:-1]]

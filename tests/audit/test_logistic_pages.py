@@ -40,8 +40,7 @@ def test_multiclass_logistic(audited):
 
     section.says(
         [C, objective, 4 * (n_varying + 1), 4, n_varying, 49 - n_varying, 0],
-        [unseen.accuracy - seen.accuracy],
-        unseen.against_baseline,
+        [unseen.accuracy - seen.accuracy, *unseen.against_baseline],
         [plain.agrees],
         [*NAMES[list(np.unravel_index(likeness.argmax(), (4, 4)))], likeness.max()],
         [*span(recall), NAMES[correct.argmax()], NAMES[correct.argmin()]],
@@ -59,9 +58,7 @@ def test_multiclass_logistic(audited):
     assert sure[test].mean() < unseen.estimate[1]
     assert "less sure than it could be" in audited.text("multiclass_logistic")
     section.has_tables(
-        accuracy=plain.accuracy_table(
-            {"Multinomial, training rows": seen, "Multinomial, test rows": unseen}
-        ),
+        accuracy=plain.accuracy_table({"Training rows": seen, "Test rows": unseen}),
         test_confusion=unseen.table(),
         by_class={"Class": CLASSES, "Images": unseen.counts.sum(axis=1), "Correct": correct}
         | {"Recall (%)": 100 * recall, "Precision (%)": 100 * precision},
@@ -79,7 +76,7 @@ def test_multiclass_logistic(audited):
         [plain.weight_tiles(model.coef_)],
         [unseen.chart()],
         [worst(*NAMES[pair]) for pair in commonest],
-        [{"lines": [bins.to_numpy(), [[1, 1], [1, 0]]]}],
+        [{"lines": [[[0, 0], [1, 1]], bins.to_numpy()]}],
         [
             {
                 "labels": [[NAMES[c], proba[first, c]] for c in leaders],
@@ -133,10 +130,16 @@ def test_pairwise_logistic(audited):
             *[rivals] * int(rivals > 0),
             *ranked[-1],
             *easiest.estimate,
+            *ranked[0],
+            *hardest.against_baseline,
         ],
-        [*ranked[0], *hardest.against_baseline],
-        [*vote.estimate, 1 - vote.accuracy, vote.accuracy - trained.accuracy, n_parameters],
-        vote.against_baseline,
+        [
+            *vote.estimate,
+            1 - vote.accuracy,
+            vote.accuracy - trained.accuracy,
+            n_parameters,
+            *vote.against_baseline,
+        ],
         [*ranked[0], *hardest.estimate, 6, *vote.estimate, *vote.balanced],
     )
     titles = [f"{a} and {b}" for a, b in pairs]
@@ -156,7 +159,7 @@ def test_pairwise_logistic(audited):
         return {"labels": labels, "images": X[worst(pair)], "heading": list(pair)}
 
     ends = ranked[0], ranked[-1]
-    estimates = np.array([unseen[pair].estimate for pair in ranked])
+    estimates = 100 * np.array([unseen[pair].estimate for pair in ranked])
     section.draws(
         [{"grids": [100 * matrix], "texts": [f"{100 * v:.2f}" for v in matrix[~np.isnan(matrix)]]}],
         [
@@ -230,10 +233,8 @@ def test_pooled_glm(audited):
     p = plain.mcnemar(ran.right, meant.right)[2]
 
     section.says(
-        [4],
         [len(y), len(train), len(validation), 2, 2, 60, 255, 49, 4, 4, 16],
-        [meant.accuracy - ran.accuracy, p],
-        meant.against_baseline,
+        [meant.accuracy - ran.accuracy, p, *meant.against_baseline],
         [plain.agrees],
         [16 - len(kept), n_never, *[n_other] * int(n_other > 0)],
         [*span(recalls(ran.y, ran.predicted)), *span(recalls(meant.y, meant.predicted))],
@@ -304,8 +305,8 @@ def test_one_layer_network(audited):
             *first.estimate,
             len(validation),
             *span(recalls(first.y, first.predicted)),
+            *first.against_baseline,
         ],
-        first.against_baseline,
         [loss[3], loss[0], loss[2], last.accuracy - goal.accuracy, *closed],
         [1, 0.01, *first.estimate, *first.balanced, 4, last.accuracy, goal.accuracy],
     )

@@ -9,6 +9,7 @@ from helpers import SECTIONS
 from markupsafe import Markup
 from numpy.testing import assert_allclose
 from scipy import ndimage, stats
+from scipy.special import log_softmax, softmax
 from sklearn.decomposition import PCA
 
 from audit import plain
@@ -98,7 +99,12 @@ def test_stability(audited):
         [strips(accuracy)],
         [strips(n_kept)],
         [{"labels": [[c] for c in CLASSES], "images": share}],
-        [{"lines": [np.c_[[1, 2, 3], values] for values in pairs.T], "legend": titles}],
+        [
+            {
+                "lines": [np.c_[np.add(seeds, 0.14 * (i - 2)), pairs[:, i]] for i in range(5)],
+                "legend": titles,
+            }
+        ],
     )
     section.reports(
         n_train=len(train),
@@ -148,18 +154,48 @@ def test_stroke_features(audited):
     error = plain.estimate(~answers.right)
     helps = errors[2][-1] > least[2] + np.sqrt(least[2] * (1 - least[2]) / len(train))
 
+    images = load_images(audited.root / "a.npz", pixel_range="0..255")
+    sample, usual = images[train].sample(2000, SEED).rows, images[test].sample(1000, SEED).rows
+    pca = PCA(svd_solver="full")
+    components, spread = pca.fit_transform(features[sample, :392]), pca.explained_variance_ratio_
+    along = sample[
+        components[:, :2].argsort(axis=0)[np.linspace(0, len(sample) - 1, 8).astype(int)]
+    ]
+    varied = sample[features[sample, :392].reshape(-1, 8, 49).sum(axis=2).min(axis=1).argmax()]
+
+    doubted = (len(train) * is_own[train] + 1 / 4) / (len(train) + 1)
+    tried = np.geomspace(0.05, 2, 4000)
+    losses = [-np.sum(doubted * log_softmax(scores[train] / T, axis=1)) for T in tried]
+    temperature = tried[np.argmin(losses)]
+    stated = [softmax(scores[test] / T, axis=1).max(axis=1).mean() for T in (1, temperature)]
+
+    mean = features[train].mean(axis=0)
+    x = features[train] - mean
+    inverse = np.linalg.inv(x.T @ x + ridges[best] * np.eye(1667))
+    beta, shares = inverse @ x.T @ (2.0 * is_own[train] - 1), 2 * is_own[train].mean(axis=0) - 1
+    nonsense = (
+        np.maximum(upright[usual], upright[np.roll(usual, 1)]),
+        np.random.default_rng(SEED).permuted(upright[usual], axis=1),
+    )
+    kinds = [features[usual] - mean, *(strokes.transform(made) - mean for made in nonsense)]
+    h, *leverage = (1 / len(train) + np.sum(z @ inverse * z, axis=1) for z in [x, *kinds])
+    limit, strangest = np.quantile(h / (1 - h), 0.995), np.argsort(-leverage[0])[:8]
+    sure = [softmax((z @ beta + shares) / temperature, axis=1).max(axis=1).mean() for z in kinds]
+
     section.says(
         [392],
+        [spread[:2].sum(), 50, spread[:50].sum()],
         [ridges[best], least[2], *[errors[2][-1]] * int(helps)],
         [*least, 1667],
-        [np.sum(~answers.right), len(test), *error],
-        answers.against_baseline,
+        [np.sum(~answers.right), len(test), *error, *answers.against_baseline],
+        [1, stated[0], answers.accuracy, temperature, stated[1]],
         [1000],
         [np.sum(margin < 0), len(y)],
+        [limit, len(usual), np.median(leverage[0])],
         [len(y), len(train)],
         [*error, *answers.balanced],
     )
-    steps, top = ["Pixels, deskewed", "Directions, blurred", "With their products"], order[:1000]
+    steps, top = ["Pixels", "Directions, blurred", "With their products"], order[:1000]
     section.has_tables(
         ridges={"ridge": ridges, "leave-one-out error": errors[2]},
         by_step={
@@ -168,6 +204,11 @@ def test_stroke_features(audited):
             "Leave-one-out error (%)": 100 * least,
         },
         test_confusion=answers.table(),
+        unfamiliar={
+            "Images": ["Test images", "Two laid over each other", "Pixels shuffled"],
+            "Unfamiliar (%)": 100 * np.mean(np.array(leverage) > limit, axis=1),
+            "Probability of the answer (%)": 100 * np.array(sure),
+        },
         suspect_labels={
             "row": top,
             "label": y[top],
@@ -175,16 +216,23 @@ def test_stroke_features(audited):
             "margin": margin[top],
         },
     )
-    planes, worst = features[train[0], :392].reshape(8, 49), order[np.isin(order, test)][:16]
+    planes, worst = features[varied, :392].reshape(8, 49), order[np.isin(order, test)][:16]
     section.draws(
         [
-            {"labels": [[train[0]]], "images": upright[train[:1]]},
+            {"labels": [[y[varied], varied]], "images": upright[[varied]]},
             {"labels": [[]] * 8, "images": planes / planes.max()},
         ],
+        [{"labels": [[y[row], row] for row in rows], "images": upright[rows]} for rows in along.T],
         [{"lines": [np.c_[ridges, errors[2]][::-1], plain.upright(ridges[best])]}],
         [answers.chart()],
         [{"labels": [["wrong", y[row], guess[row], row] for row in worst], "images": X[worst]}],
         [{"labels": [[y[row], guess[row], row] for row in top[:24]], "images": X[top[:24]]}],
+        [
+            {
+                "labels": [[y[usual[i]], leverage[0][i], usual[i]] for i in strangest],
+                "images": X[usual[strangest]],
+            }
+        ],
     )
     section.reports(
         n_train=len(train),
@@ -244,7 +292,7 @@ def test_the_summary(audited):
     assert_says(
         text('class="lead">(.*?)</p>')[0],
         [
-            7,
+            8,
             best["accuracy"],
             len(test),
             *best["interval"],

@@ -18,7 +18,28 @@ from digitlab.settings import Settings
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Images:
-    """Square images with their labels. Index it, or `split` it, for a part."""
+    """Square images with their labels, as `load_images` returns them. Index it for a part.
+
+    Attributes
+    ----------
+    X
+        One image to a row, from 0 (background) to 1 (full ink). It acts as a read-only array of
+        floats, but is stored in bytes. `np.array(images.X)` is an ordinary copy.
+    y
+        The label of each image.
+    rows, files
+        Each image's number in the file, from 0, and for pictures its file.
+    classes, names
+        The labels of the whole set in ascending order, and a dict of their names.
+    side
+        Of an image, in pixels.
+
+    Examples
+    --------
+    >>> threes = images[images.y == 3]
+    >>> print(threes.X.shape, threes.rows[:3])
+    (392, 784) [ 7 10 12]
+    """
 
     source: Source
     positions: Array  # in the source
@@ -138,9 +159,10 @@ class Images:
     def split(
         self, how: str = "random", seed: int = 0, test_size: float = 0.5
     ) -> tuple[Self, Self]:
-        """The training and the test images: `how` is random, or official.
+        """The training and the test images. `how` is `"random"` or `"official"`.
 
-        Corrections to the labels have no say in it. Copies of training images are not tested.
+        Every class is in both. Copies of training images are left out of the test part.
+        Corrections to the labels have no say in the split.
         """
         Settings.pick({"split": how, "seed": seed, "test_size": test_size})
         if how == "official":

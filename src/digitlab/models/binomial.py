@@ -13,12 +13,30 @@ from digitlab.models.products import signs
 
 
 class BinomialGLM(LinearClassifier):
-    """Like `glm`, it stops once the loss is flat, so an infinite weight is merely large.
+    """Logistic regression with no penalty, of each class against the rest, on cells of 0 or 1.
 
-    Three arrays of shape (classes, cells) say which weights mean nothing. `dropped_`: the cell is
-    constant or redundant. `never_lit_`: it is never lit for the class. `unbounded_`: that, or it
-    separates the class in another way. `separated_` marks each class that the cells together tell
-    from the rest without error.
+    Like R's `glm`, it stops once the loss is flat, so an infinite weight is merely large.
+
+    Parameters
+    ----------
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+
+    Attributes
+    ----------
+    weights_, biases_
+        Those of each class.
+    dropped_, never_lit_, unbounded_
+        For each class and cell: the cell is constant or redundant; it is never lit for the class;
+        its weight has no finite optimum, for that reason or another.
+    separated_
+        For each class, whether the cells together tell it from the rest without error.
+
+    Examples
+    --------
+    >>> model = make_pipeline(BlockPool(), BinomialGLM()).fit(train.X, train.y)
+    >>> print(round(model.score(test.X, test.y), 2))
+    0.77
     """
 
     def __init__(self, n_jobs: int | None = None):

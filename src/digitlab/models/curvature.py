@@ -79,7 +79,7 @@ class Subspace:
     @classmethod
     def of(cls, design: Design, n_scores: int, rng: Rng) -> Self | None:
         if (
-            design.width <= min(MAX_WIDTH, max(design.n / 2, 100))
+            design.width <= min(MAX_WIDTH, max(design.n / (1 + n_scores), 100))
             and n_scores * design.width**2 < 4e7
         ):
             return None

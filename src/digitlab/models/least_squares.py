@@ -22,14 +22,46 @@ LIMIT_ROWS = 10_000  # whose leverages set `max_leverage_`. More would hardly mo
 
 
 class LeastSquaresClassifier(LinearClassifier):
-    """For each class, minimise ‖y − β₀ − Xβ‖² + ridge ‖β‖², with y = +1 for it and −1 otherwise.
+    """Least squares on +1 for each class and −1 for the rest. The largest score wins.
 
-    One pass over the rows fits all classes. Columns that are non-zero in fewer than
-    `min_lit_images` rows are dropped. Without a ridge, so is each that the intercept and earlier
-    columns determine, as in R's `lm`. `kept_` and `aliased_` list those kept and those so dropped.
+    It minimises ‖y − β₀ − Xβ‖² + ridge ‖β‖², for all classes in one pass over the rows. Without
+    a ridge it drops each column that the intercept and earlier columns determine, as R's `lm`
+    does.
 
-    Given several ridges, it takes as `ridge_` the one with the least leave-one-out error.
-    `loo_error_` has the error of each, and `loo_scores_` each row's scores from a fit without it.
+    Parameters
+    ----------
+    ridge
+        The penalty. Given a list, it takes the one with the least leave-one-out error.
+    min_lit_images
+        Columns that are non-zero in fewer rows are dropped.
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+    class_weight
+        `"balanced"`, or a dict of weights by label.
+    temperature
+        If it is given, `predict_proba` is the softmax of the scores divided by it.
+    unfamiliar_share
+        If it is given, `max_leverage_` is the leverage that this share of the training rows would
+        have passed, had each been left out.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        As in scikit-learn: of two classes, only the second's.
+    weights_, biases_
+        The same, always with a row for every class.
+    kept_, aliased_, rank_
+        The columns kept, those dropped as redundant, and the rank with the intercept.
+    times_lit_
+        For each column, the number of training rows in which it is not 0.
+    ridge_, loo_error_, loo_scores_
+        Given a list of ridges: the best, each one's error, and the best's leave-one-out scores.
+
+    Examples
+    --------
+    >>> model = LeastSquaresClassifier(ridge=[1, 100]).fit(train.X, train.y)
+    >>> print(model.ridge_, round(model.score(test.X, test.y), 2))
+    100.0 0.84
     """
 
     def __init__(

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -32,7 +33,8 @@ def checked(estimator: BaseEstimator, X: Any, *, reset: bool = False) -> Pixels:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return X
     dtypes = [np.float64, np.float32, np.uint8]
-    return Pixels(validate_data(estimator, X, reset=reset, dtype=dtypes))
+    X = validate_data(estimator, X, reset=reset, dtype=dtypes, accept_sparse="csr")
+    return Pixels(X.toarray() if issparse(X) else X)
 
 
 def check_number(value: Any, name: str, low: float, high: float, ends: str = "neither") -> None:
@@ -88,16 +90,18 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return by_class("balanced", y, weight) if self.class_weight == "balanced" else weight
 
     def scores(self, X: Any) -> Array:
-        """Shape (rows, scores)."""
+        """A column of scores for each class, even of two. For a vote, a column for each pair."""
         return self._by_block(X)
 
     def decision_function(self, X: Any) -> Array:
+        """A value for each class, of which the largest wins. Of two classes, only the second's."""
         check_is_fitted(self)
         if len(self.classes_) == 2:
             return self._by_block(X, lambda scores: self._of_second(scores.T)[0])
         return self._by_block(X, self._ranking)
 
     def predict(self, X: Any) -> Array:
+        """The class of each row."""
         positions = self._by_block(X, lambda scores: self._ranking(scores).argmax(axis=1))
         return np.asarray(self.classes_[positions])
 
@@ -113,6 +117,11 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def n_parameters_(self) -> int:
         """The numbers that were fitted. A dropped or constant column has weights of exactly 0."""
         return int(np.count_nonzero(self.weights_)) + len(self.biases_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _of_second(self, values: Array) -> Array:
         return values[-1:] if len(self.classes_) == 2 else values

@@ -20,12 +20,32 @@ from digitlab.models.pixels import Array, Pixels, threads
 
 
 class LogisticClassifier(LinearClassifier):
-    """Minimise C Σᵢ −log softmax(Wxᵢ + c)[yᵢ] + ½‖W‖², and raise an error short of the optimum.
+    """Multinomial logistic regression, run to its optimum.
 
-    It is scikit-learn's `LogisticRegression`, which for two classes fits one vector w, the
-    difference between the two rows of `weights_`, under the penalty ½‖w‖².
+    It minimises C Σᵢ −log softmax(Wxᵢ + c)[yᵢ] + ½‖W‖². Of two classes it penalises the one
+    vector `coef_`, as scikit-learn's `LogisticRegression` does.
 
-    With `warm_start`, a fit starts from the last one. That shortens the way to the same optimum.
+    Parameters
+    ----------
+    C
+        The smaller it is, the stronger the penalty.
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+    warm_start
+        Whether a fit starts from the last one. That shortens the way to the same optimum.
+    class_weight
+        `"balanced"`, or a dict of weights by label.
+
+    Attributes
+    ----------
+    coef_, intercept_, weights_, biases_
+        As for `LeastSquaresClassifier`.
+
+    Examples
+    --------
+    >>> model = LogisticClassifier(C=0.1).fit(train.X, train.y)
+    >>> print(round(model.score(test.X, test.y), 2), model.predict_proba(test.X).shape)
+    0.89 (2000, 10)
     """
 
     def __init__(
@@ -48,6 +68,7 @@ class LogisticClassifier(LinearClassifier):
         return (w, c) if len(w) > 1 else (np.vstack([-w, w]) / 2, np.append(-c, c) / 2)
 
     def predict_proba(self, X: Any) -> Array:
+        """A column of probabilities for each class."""
         return self._by_block(X, lambda scores: softmax(scores, axis=1))
 
     def predict_log_proba(self, X: Any) -> Array:
@@ -58,10 +79,31 @@ class LogisticClassifier(LinearClassifier):
 
 
 class PairwiseClassifier(LinearClassifier):
-    """One binary logistic fit for each pair of classes, on that pair's rows, and then a vote.
+    """A logistic regression for each pair of classes, on that pair's rows, and then a vote.
 
-    `pairs_` lists the pairs (a, b) in the order of `weights_` and of the columns of `scores`. A
-    positive score is a vote for b. Tied votes go to the largest summed score.
+    Tied votes go to the largest summed score, as in `OneVsOneClassifier`.
+
+    Parameters
+    ----------
+    C
+        The smaller it is, the stronger the penalty.
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+    class_weight
+        `"balanced"`, which holds within each pair, or a dict of weights by label.
+
+    Attributes
+    ----------
+    pairs_, estimators_
+        The pairs (a, b), and the classifier of each. A positive score is a vote for b.
+    weights_, biases_
+        Those of each pair.
+
+    Examples
+    --------
+    >>> model = PairwiseClassifier().fit(train.X, train.y)
+    >>> print(model.pairs_[:3], round(model.score(test.X, test.y), 2))
+    [(0, 1), (0, 2), (0, 3)] 0.92
     """
 
     def __init__(self, C: float = 1, n_jobs: int | None = None, class_weight: Any = None):

@@ -57,7 +57,26 @@ class Accuracy(Proportion):
 
 
 def scored(y: Any, predicted: Any, y_train: Any) -> Accuracy:
-    """Classes are uneven if the commonest has over twice the training rows of the rarest."""
+    """An accuracy, with its 95% Wilson interval and its baseline.
+
+    The result has `value`, `interval`, `count` and `n`, and `right` for each row. `baseline` is
+    the same for always giving the commonest answer. `balanced` is the mean of the classes'
+    recalls, if the commonest has over twice the training rows of the rarest. `columns(name)`
+    gives all of it as a line of a table.
+
+    Parameters
+    ----------
+    y, predicted
+        The true and the predicted labels.
+    y_train
+        The training labels, which set the baseline.
+
+    Examples
+    --------
+    >>> accuracy = scored([1, 1, 2, 2], [1, 1, 2, 1], y_train=[1, 1, 2])
+    >>> print(accuracy.value, accuracy.baseline.value, np.round(accuracy.interval, 2))
+    0.75 0.5 [0.3  0.95]
+    """
     y, predicted = np.asarray(y), np.asarray(predicted)
     classes, sizes = np.unique(y_train, return_counts=True)
     right, commonest, balanced = y == predicted, classes.tolist()[sizes.argmax()], None

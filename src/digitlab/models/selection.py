@@ -26,11 +26,37 @@ from digitlab.models.products import cross_products
 class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Remove the column with the largest p-value, refit, and stop when none is above `alpha`.
 
-    The model is least squares with an intercept, on any numeric target. Columns that
-    `LeastSquaresClassifier` would drop are never candidates. Of tied columns the first goes.
+    The model is least squares with an intercept, on any numeric target. Of tied columns the
+    first goes. Columns that `LeastSquaresClassifier` would drop are never candidates.
 
-    `path_` describes every model from the full one to the intercept alone, by its size.
-    `n_kept_by_chance_` counts the columns kept for each of so many `shuffles` of the target.
+    Parameters
+    ----------
+    alpha
+        The largest p-value that a kept column may have.
+    min_lit_images
+        Columns that are non-zero in fewer rows are dropped.
+    shuffles, random_state
+        How many times to repeat the selection on a shuffled target, and with which seed.
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+
+    Attributes
+    ----------
+    removal_order_
+        Every candidate column, in the order of removal, going on past `alpha`.
+    path_
+        The largest p-value, AIC and BIC of every model on the way, by its size.
+    n_kept_by_chance_
+        The number of columns kept for each shuffle.
+    times_lit_
+        For each column, the number of training rows in which it is not 0.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> print(BackwardElimination().fit(X, y).get_feature_names_out())
+    ['sex' 'bmi' 'bp' 's1' 's2' 's5']
     """
 
     def __init__(
@@ -45,6 +71,7 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.shuffles, self.random_state = shuffles, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`y` is any numeric target."""
         x = checked(self, X, reset=True)
         target = validate_data(self, y=y, reset=False) if y is None else column_or_1d(y, warn=True)
         rng = np.random.default_rng(self.random_state)
@@ -118,6 +145,6 @@ class BackwardElimination(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

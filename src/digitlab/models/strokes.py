@@ -18,6 +18,23 @@ class StrokeFeatures(ImageTransformer):
 
     It suits square images of any size, light on dark. Features are rounded to 256 levels from 0
     to 1, so that those of `load_images` stay in bytes. A product of 0 is the middle level.
+
+    Parameters
+    ----------
+    n_components
+        So many components have n (n + 1) / 2 products.
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+
+    Attributes
+    ----------
+    components_
+        A row of 392 weights for each component.
+
+    Examples
+    --------
+    >>> StrokeFeatures(n_components=10).fit_transform(train.X).shape
+    (2000, 447)
     """
 
     def __init__(self, n_components: int = 50, n_jobs: int | None = None):

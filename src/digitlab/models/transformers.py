@@ -17,6 +17,7 @@ class ImageTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
+        """The changed images, one to a row."""
         changed = self._apply(self._images(X, reset=False))
         return changed if isinstance(X, Pixels) else changed.scaled()
 
@@ -44,7 +45,19 @@ class Transpose(ImageTransformer):
 
 
 class Deskew(ImageTransformer):
-    """Shear each image upright, and move its centre of mass to the middle."""
+    """Shear each square image upright, and move its centre of mass to the middle.
+
+    Parameters
+    ----------
+    n_jobs
+        The most cores to use. By default, all. It never changes a result.
+
+    Examples
+    --------
+    >>> model = make_pipeline(Deskew(), LeastSquaresClassifier(ridge=10)).fit(train.X, train.y)
+    >>> print(round(model.score(test.X, test.y), 2))
+    0.91
+    """
 
     def __init__(self, n_jobs: int | None = None):
         self.n_jobs = n_jobs
@@ -54,9 +67,24 @@ class Deskew(ImageTransformer):
 
 
 class BlockPool(ImageTransformer):
-    """Turn each block of pixels into 1 if any is above `threshold` / 255, and else into 0.
+    """Turn each block of a square image, whose pixels run from 0 to 1, into a cell of 0 or 1.
 
-    With no `block_size`, it takes the one that gives nearest to seven blocks a side.
+    Parameters
+    ----------
+    block_size
+        The side of a block. By default, that which gives nearest to seven blocks a side.
+    threshold
+        A cell is 1 if any of its pixels is above this, on a scale of 255.
+
+    Attributes
+    ----------
+    block_size_
+        The side that was used.
+
+    Examples
+    --------
+    >>> BlockPool().fit_transform(train.X).shape
+    (2000, 49)
     """
 
     def __init__(self, block_size: int | None = None, threshold: int = 127):

@@ -33,7 +33,23 @@ class Tile(NamedTuple):
 def images(
     X: Any, labels: Iterable[str], heading: str = "", size: str = "", ringed: Any = None
 ) -> Panel:
-    """Each image over its label, which may have several lines. `ringed` has a pixel for each."""
+    """Small pictures, each over its label, for `page.figure`.
+
+    Parameters
+    ----------
+    X, labels
+        Square images from 0 to 1, one to a row, and a text for each.
+    heading
+        A line of text above them.
+    size
+        `"small"` or `"large"`, if not the usual size.
+    ringed
+        For each image, the number of a pixel to ring.
+
+    Examples
+    --------
+    >>> page.figure(gallery.images(train.X[:2], ["first", "second"]), caption="Two images.")
+    """
     rings = [None] * len(X) if ringed is None else ringed
     tiles = [
         Tile(
@@ -54,9 +70,26 @@ def examples(
     ringed: Any = None,
     as_labelled: bool = False,
 ) -> Panel:
-    """Each image with its true class, a note and its row. `wrong` marks all or some as mistakes.
+    """Images of a data set, each with its true class and its row, for `page.figure`.
 
-    For labels that are in doubt, `as_labelled` does not call them true, and adds any file's name.
+    Parameters
+    ----------
+    chosen
+        Part of a data set, such as `test[:8]`.
+    notes
+        A text for each.
+    heading
+        A line of text above them.
+    wrong
+        Whether to mark them as mistakes: all alike, or a value for each.
+    ringed
+        For each image, the number of a pixel to ring.
+    as_labelled
+        For labels that are in doubt: does not call them true, and adds any file's name.
+
+    Examples
+    --------
+    >>> page.figure(gallery.examples(test[:8], heading="Test rows"), caption="Eight images.")
     """
     notes, wrong = (np.broadcast_to(values, len(chosen)) for values in (notes, wrong))
     files = chosen.files if as_labelled else None
@@ -80,7 +113,24 @@ def weights(
     crossed: Array | None = None,
     scale_by: Array | None = None,
 ) -> Panel:
-    """One weight image for each label, on a shared scale. NaN is grey."""
+    """Weights as pictures on one scale, red above 0 and blue below, for `page.figure`.
+
+    Parameters
+    ----------
+    values, labels
+        A row of weights for each picture, with NaN for grey, and a text for each.
+    heading
+        A line of text above them.
+    crossed
+        True for each weight that is to have a cross.
+    scale_by
+        True for each pixel that the colour scale should suit.
+
+    Examples
+    --------
+    >>> model = LeastSquaresClassifier(ridge=10).fit(train.X, train.y)
+    >>> page.figure(gallery.weights(model.coef_, "0123456789"), caption="Templates.")
+    """
     values = np.asarray(values, dtype=float)
     limit = robust_limit(values, scale_by if crossed is None else ~crossed)
     marks = [None] * len(values) if crossed is None else crossed & ~np.isnan(values)

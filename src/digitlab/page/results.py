@@ -19,10 +19,23 @@ SAMPLES = 8  # of each class, on the index
 
 
 def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: Any) -> None:
-    """Hand over the sentence that sums the section up, and any results for its results file.
+    """Hand over the section's sentence for the summary, and the contents of its results file.
 
-    Given the training and held-out images first, the index describes them. `thumbnail` is a square
-    image's signed values, or the x and y of a scatter plot.
+    Parameters
+    ----------
+    parts
+        The training and the held-out images, if the summary is to describe them.
+    headline
+        One or two sentences.
+    thumbnail
+        A value for each pixel, or a tuple of the x and y of a scatter plot.
+    results
+        Numbers, lists and arrays, by any name but `settings`, `provenance`, `data` and `unfit`.
+        `classifiers` is a list of what `results.classifier` returns.
+
+    Examples
+    --------
+    >>> results.finish(train, test, headline="It is dark.", mean_ink=train.X.mean())
     """
     entries = results.get("classifiers", [])
     taken = results.keys() & {"settings", "provenance", "data", "unfit"}
@@ -50,9 +63,27 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
 def classifier(
     key: str, title: str, model: Any, held_out: Images, accuracy: Proportion, refitted: Any = None
 ) -> dict[str, Any]:
-    """Give a classifier its line on the summary. If it is linear, save it for `predict`.
+    """A classifier's line on the summary. If plain weights can hold it, it is saved too.
 
-    The same model `refitted` on all labelled rows, if it is given, is saved in its place.
+    Parameters
+    ----------
+    key, title
+        Its name for `digitlab predict --model`, and its name on the summary.
+    model
+        A fitted classifier, or a pipeline.
+    held_out, accuracy
+        The images that it was scored on, and what `scored` gave.
+    refitted
+        The same model fitted on all labelled rows, to be saved in its place.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> model = KNeighborsClassifier().fit(train.X, train.y)
+    >>> accuracy = scored(test.y, model.predict(test.X), train.y)
+    >>> line = results.classifier("neighbours", "Nearest neighbours", model, test, accuracy)
+    >>> print(round(line["accuracy"], 2), line["n_parameters"])
+    0.9 None
     """
     plain = saved.savable(model, held_out)
     if plain is not None:

@@ -27,7 +27,22 @@ class Started(Settings):
 
 
 def begin(variables: MutableMapping[str, Any]) -> Started:
-    """Check the parameters among a notebook's `globals()`, and set the style of its figures."""
+    """Check a notebook's parameters, and set the style of its figures.
+
+    It returns the settings. Give their `reading` to `load_images`, so that it reads as the build
+    does.
+
+    Parameters
+    ----------
+    variables
+        The notebook's `globals()`.
+
+    Examples
+    --------
+    >>> settings = page.begin({"k": 7, "max_rows": 100})
+    >>> settings.k, len(load_images("mnist", **settings.reading))
+    (7, 100)
+    """
     matplotlib.rcParams.update(STYLE)
     values = {key: variables[key] for key in Settings.model_fields if key in variables}
     if build := variables.get("_digitlab_build"):  # which has checked and typed them already

@@ -14,12 +14,36 @@ from digitlab.page.words import number
 
 
 def accuracies(scored: Mapping[str, Proportion]) -> pd.DataFrame:
-    """A line for each model and set of rows, with its 95% interval."""
+    """A table with a line for each accuracy, its 95% interval and its baseline.
+
+    Parameters
+    ----------
+    scored
+        Results of `scored`, by the heading of their lines.
+
+    Examples
+    --------
+    >>> table = tables.accuracies({"Guess": scored([1, 2], [1, 1], y_train=[1, 2])})
+    >>> print(table.loc["Guess", "Accuracy (%)"])
+    50.0
+    """
     rows = [{"Images": s.n, "Correct": s.count, **s.columns()} for s in scored.values()]
     return pd.DataFrame(rows, pd.Index(list(scored), name="Model and rows"))
 
 
 def confusion(counts: Array, names: Sequence[str]) -> pd.DataFrame:
+    """A confusion matrix as a table that says which way round it is, for a download.
+
+    Parameters
+    ----------
+    counts, names
+        What scikit-learn's `confusion_matrix` gives, and the name of each class.
+
+    Examples
+    --------
+    >>> print(tables.confusion([[9, 1], [2, 8]], ["cat", "dog"]).loc["cat", "dog"])
+    1
+    """
     return pd.DataFrame(counts, pd.Index(names, name="true \\ predicted"), names)
 
 

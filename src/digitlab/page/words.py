@@ -13,7 +13,18 @@ from digitlab.models.metrics import Accuracy, Proportion
 
 
 def name(images: Images, label: Any) -> str:
-    """A class in running text, safe to put in a sentence or a caption."""
+    """A class as it stands in a sentence or a caption. A user's text is never taken for markup.
+
+    Parameters
+    ----------
+    images, label
+        The data set, and the class's label.
+
+    Examples
+    --------
+    >>> words.name(images, 3)
+    'class 3'
+    """
     if (text := images.names[label]) == str(label) and not isinstance(label, str):
         return f"{'digit' if images.are_digits else 'class'} {label}"
     return f"“{escaped(text)}”"

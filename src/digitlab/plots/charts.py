@@ -22,14 +22,41 @@ RIGHT_AND_WRONG = LinearSegmentedColormap.from_list("answers", ["#ec9a4f", "whit
 
 
 def tick_label(text: str, room: int = 22) -> str:
-    """A user's text, short enough for an axis and never taken for an equation."""
+    """A user's text, short enough for an axis, and never taken for an equation.
+
+    Parameters
+    ----------
+    text, room
+        The text, and the most characters that it may have.
+
+    Examples
+    --------
+    >>> plots.tick_label("Ankle boot", room=6)
+    'Ankle…'
+    """
     return (text if len(text) <= room else text[: room - 1] + "…").replace("$", r"\$")
 
 
 def pixel_map(
     values: Any, title: str, unit: str, scale_by: Array | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One value for each pixel, in its place in the image. NaN is grey."""
+    """One value for each pixel, in its place in the image, with a colour bar. NaN is grey.
+
+    Parameters
+    ----------
+    values
+        One for each pixel.
+    title, unit
+        The texts above the map and beside the bar.
+    scale_by
+        True for each pixel that the colour scale should suit.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = plots.pixel_map(train.X.mean(axis=0), "The mean image", "ink")
+    """
     ax, values = axes(ax, (2.6, 2.6)), np.asarray(values, dtype=float)
     grid, limit = values.reshape(isqrt(values.size), -1), robust_limit(values, scale_by)
     image = ax.imshow(grid, cmap=SIGNED, vmin=-limit, vmax=limit, interpolation="none")
@@ -47,7 +74,21 @@ def pixel_map(
 
 
 def matrix(values: Any, names: Sequence[str], ax: Axes | None = None, **options: Any) -> Axes:
-    """`sns.heatmap` with these options, in the size and style for a matrix of classes."""
+    """seaborn's `heatmap`, in the size and style for a matrix of classes.
+
+    Parameters
+    ----------
+    values, names
+        A square matrix, and the name of each class.
+    ax
+        Where to draw. By default, on a new figure.
+    options
+        For `heatmap`. Past 20 classes there is no room for `annot`.
+
+    Examples
+    --------
+    >>> ax = plots.matrix([[1, 0.2], [0.3, 1]], ["cat", "dog"], annot=True)
+    """
     n, labels = len(names), [tick_label(name) for name in names]
     roomy = n <= MAX_ANNOTATED
     ax = axes(ax, (max(0.5 * n, 1.5), max(0.35 * n, 0.8)) if roomy else (0.135 * n + 2,) * 2)
@@ -71,7 +112,24 @@ def matrix(values: Any, names: Sequence[str], ax: Axes | None = None, **options:
 
 
 def confusion(counts: Array, names: Sequence[str], title: str, ax: Axes | None = None) -> Axes:
-    """Right answers in blue by their share of the class; mistakes in orange by their number."""
+    """A confusion matrix, with right answers in blue and mistakes in orange.
+
+    Mistakes have a colour scale of their own. On one scale with the right answers, as in scikit-
+    learn's `ConfusionMatrixDisplay`, a good model's would all be white.
+
+    Parameters
+    ----------
+    counts, names
+        What scikit-learn's `confusion_matrix` gives, and the name of each class.
+    title
+        Which rows they are.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = plots.confusion([[9, 1], [2, 8]], ["cat", "dog"], "Test rows")
+    """
     counts, right = np.asarray(counts), np.eye(len(names), dtype=bool)
     recall = counts.diagonal() / np.maximum(counts.sum(axis=1), 1)
     depth = np.where(right, recall, -counts / max(counts[~right].max(), 1))
@@ -88,7 +146,19 @@ def confusion(counts: Array, names: Sequence[str], title: str, ax: Axes | None =
 
 
 def network(n_inputs: int, n_outputs: int, ax: Axes | None = None) -> Axes:
-    """Inputs joined to sigmoid units. A long layer shows its first three nodes and its last."""
+    """A diagram of inputs joined to sigmoid units.
+
+    Parameters
+    ----------
+    n_inputs, n_outputs
+        The sizes of the layers. A long one shows its first three nodes and its last.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = plots.network(49, 10)
+    """
     ax = axes(ax, (4.4, 3.4))
     ax.set(xlim=(-0.3, 1.55), ylim=(4.6, -1.3))
     ax.set_axis_off()

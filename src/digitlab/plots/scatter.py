@@ -23,10 +23,25 @@ def residuals(
     cook_rank: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Points, and a line as rows of x and y. The points at the index values `labelled` are
-    labelled with them.
+    """A panel of R's `plot.lm`: points, shaded by how many fall on one spot, and a line.
 
-    Given the model's rank, it adds contours of Cook's distance.
+    Parameters
+    ----------
+    x, y
+        Series with the same index.
+    line, line_name
+        Rows of x and y, and their name in the legend.
+    labelled
+        The index values of the points to label.
+    cook_rank
+        The model's rank, to add contours of Cook's distance.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> rows = LeastSquaresClassifier().fit(train.X, train.y).influence(train.X, train.y, 3)
+    >>> ax = plots.residuals(rows.fitted, rows.residual, [[-1, 0], [1, 0]], labelled=[0])
     """
     ax, known = axes(ax, (3.6, 3)), (x + y).notna()
     dots = _density(ax, x[known].to_numpy(), y[known].to_numpy())

@@ -17,7 +17,7 @@
 studies:
   - title: The least-squares study
     source: “Applying binary classification by least squares to MNIST data” («Применение двоичной классификации методом наименьших квадратов к данным MNIST»), digitrain.ru/articles/546707. Its code and its random split are not available.
-    holds_for: {split: random, test_size: 0.5, deskew: false, min_lit_images: 1, C: 1}
+    holds_for: {split: random, test_size: 0.5, deskew: false, min_lit_images: 1, C: 1, cutoff: 0}
     claims:
       - claim: Accuracy for digit 3, training and test
         published: 96%

@@ -12,7 +12,19 @@ from digitlab.page.output import say
 
 
 def draw_pad(model: Any, test: Images) -> None:
-    """A pad to draw on, which a fitted multinomial model reads within the page."""
+    """A pad to draw on, which the model reads within the built page.
+
+    Parameters
+    ----------
+    model
+        A fitted classifier whose probabilities are a softmax of linear scores.
+    test
+        The images to offer as examples.
+
+    Examples
+    --------
+    >>> explorers.draw_pad(LogisticClassifier().fit(train.X, train.y), test)
+    """
     linear = linear_form(model, test[:1000].X)
     if not isinstance(linear, LogisticClassifier):
         say("*There is no pad, as this model’s probabilities are not a softmax of linear scores.*")

@@ -17,7 +17,18 @@ BUDGET = 600_000  # bytes of pictures, so that the page stays small
 def inspect_pairs(pairs: pd.DataFrame, weights: Array, test: Images) -> None:
     """Make each cell of the matrix just above open its pair's weights and worst mistakes.
 
-    `pairs` has the columns a, b, train (its accuracy), on_test, and mistakes (rows, worst first).
+    Parameters
+    ----------
+    pairs
+        A table with a line for each pair: its labels `a` and `b`, its `train` accuracy, `on_test`
+        from `scored`, and the rows of its `mistakes`, worst first.
+    weights, test
+        A row of weights for each pair, and the test images.
+
+    Examples
+    --------
+    >>> pair = {"a": 0, "b": 1, "train": 1, "on_test": scored([0], [0], [0]), "mistakes": []}
+    >>> explorers.inspect_pairs(pd.DataFrame([pair]), np.ones((1, 784)), test)
     """
     side, room = test.side, BUDGET // len(pairs)
     shrink = ceil(side / isqrt(room // 3))  # only many classes of large images need it

@@ -10,7 +10,20 @@ from digitlab.page.words import estimate
 
 
 def walk_path(selector: BackwardElimination, right: pd.Series, test: Images) -> None:
-    """`right` counts the test images that each model on the path gets right."""
+    """A slider along the path of backward elimination, on the built page.
+
+    Parameters
+    ----------
+    selector
+        A fitted `BackwardElimination`.
+    right, test
+        What its `count_right` gives, and the images that it counted.
+
+    Examples
+    --------
+    >>> selector = BackwardElimination().fit(train.X, np.where(train.y == 3, 1, -1))
+    >>> explorers.walk_path(selector, selector.count_right(test.X, test.y == 3), test)
+    """
     show(
         "walk",
         test,

@@ -57,7 +57,7 @@ def accuracy(on_train: Accuracy, on_test: Accuracy) -> str:
     is_close = abs(on_train.value - on_test.value) < 0.0095  # and so under one point as printed
     return joined(
         f"Test accuracy is {estimate(on_test)}, which is {versus(on_test, on_train)} the training",
-        "accuracy.",
+        f"accuracy of {percent(on_train.value)}.",
         "A gap of under one point is a sign of little overfitting."
         if is_close
         else "Only the test figure says how the model does on new images.",

@@ -78,7 +78,7 @@ def influence(n_strong: int, row: pd.Series, mean_leverage: float, s: float) -> 
         f"The most influential is row {row.name}, with a Cook’s distance of {number(row.cook)} and",
         f"a leverage of {number(row.leverage)}. The mean leverage is {number(mean_leverage)}.",
         f"This row’s residual is {number(row.residual)}, and a fit without it would miss it by",
-        f"{number(row.left_out)}.",
+        f"{number(abs(row.left_out))}.",
         "So its residual is small only because the fit has bent to meet it." if has_bent else "",
     )
 

@@ -34,12 +34,13 @@ def penalty(curve: pd.DataFrame) -> str:
 
 
 def learning(curves: pd.DataFrame, n_lit: int) -> str:
-    """Each model's accuracy at its worst and at the end of its curve."""
+    """Each model's accuracy at the two ends of its curve."""
+    first, last = curves.iloc[0], curves.iloc[-1]
     lines = [f"The sample lights {words.count(n_lit, 'pixel')}."]
-    for title, curve in curves.items():
+    for title in curves:
         lines.append(
-            f"{escaped(title)} is at its worst with {curve.idxmin():,} rows, at "
-            f"{percent(curve.min())}, and has {percent(curve.iloc[-1])} with {curve.index[-1]:,}."
+            f"“{escaped(title)}” goes from {percent(first[title])} with {first.name:,} rows to "
+            f"{percent(last[title])} with {last.name:,}."
         )
     return joined(*lines)
 
