@@ -1,6 +1,7 @@
 """Each job's page, from the files that this build or an earlier one made for it."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,10 @@ from digitlab.runner.fingerprint import article_digest
 from digitlab.runner.folder import Record
 from digitlab.runner.plan import Job
 from digitlab.runner.workspace import Workspace
+from digitlab.site.downloads import pack
 from digitlab.site.pages import Page
+
+DOWNLOAD = re.compile(r"figures/|notebooks/|results/|downloads/.*\.csv$")
 
 
 class Articles:
@@ -30,9 +34,8 @@ class Articles:
             # An old notebook that no longer renders must not stop the build of the others.
             with suppress(*[] if record.current else [DigitlabError]):
                 article = self.render(job, notebook)
-        # An out-of-date page's downloads are named for the digit that it was built for.
-        stem = next((Path(p).stem for p in record.files if p.endswith(".js")), job.section.name)
-        return Page(job, json.loads(results), article, record.current, stem)
+        downloads = self._downloads(job, record, made, article) if article else ""
+        return Page(job, json.loads(results), article, record.current, downloads)
 
     def render(self, job: Job, notebook: bytes) -> str:
         from digitlab.site.article import render
@@ -40,6 +43,20 @@ class Articles:
         article = render(job.key, notebook.decode(), self.tell)
         self.workspace.keep(_key(checksum(notebook)), {"article": article.encode()})
         return article
+
+    def _downloads(self, job: Job, record: Record, made: Mapping[str, bytes], article: str) -> str:
+        """The files that the page links to, packed. One that is not as it was built is left out."""
+        paths = {path.removeprefix(job.folder): path for path in record.files}
+        linked = {link: path for link, path in paths.items() if DOWNLOAD.match(link)}
+        key = _key(digest({link: record.files[path] for link, path in linked.items()}))
+        if stored := self.workspace.find(key):
+            return stored["downloads"].decode()
+        found = {link: self._intact(path, record, made) for link, path in sorted(linked.items())}
+        files = {link: content for link, content in found.items() if content is not None}
+        packed = pack(files, article)
+        if len(files) == len(found):
+            self.workspace.keep(key, {"downloads": packed.encode()})
+        return packed
 
     def _stored(self, notebook_checksum: str) -> str | None:
         files = self.workspace.find(_key(notebook_checksum))
@@ -52,5 +69,5 @@ class Articles:
         return None
 
 
-def _key(notebook_checksum: str) -> str:
-    return digest(notebook_checksum, article_digest())
+def _key(made_from: str) -> str:
+    return digest(made_from, article_digest())

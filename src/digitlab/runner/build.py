@@ -154,7 +154,7 @@ def _check(jobs: list[Job], folder: Folder, tell: Callable[[str], None]) -> None
     remarks: dict[str, dict[str, None]] = {}
     for job in jobs:
         page, index = f"{job.key}.html", f"{job.folder}index.html"
-        folder.refuse_foreign([page, index, job.results_path, job.notebook_path])
+        folder.refuse_foreign([page, index, "handout.html", job.results_path, job.notebook_path])
         for remark in job.remarks:
             remarks.setdefault(remark, {})[job.section.name] = None
     for remark, names in remarks.items():

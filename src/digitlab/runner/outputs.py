@@ -10,9 +10,12 @@ from typing import Any
 import nbformat
 from nbconvert.preprocessors.coalescestreams import CoalesceStreamsPreprocessor
 
+from digitlab.csv_text import csv_bytes
 from digitlab.runner.declared import media_type, shown_pictures
+from digitlab.runner.figure_file import caption_in, with_caption
 from digitlab.runner.plan import Job
 from digitlab.runner.project import Section
+from digitlab.site.index import class_name
 
 PLOTS = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpeg", "image/gif": "gif"}
 
@@ -22,12 +25,11 @@ def files_of(
 ) -> dict[str, bytes]:
     """By path from the folder of the section's page.
 
-    On a local page a browser ignores the name that a link asks for, so tables get a copy under that
-    name. Pictures and notebooks it would show, not save, so page.js takes them from a script.
+    Without its script, a local page cannot name a download. So tables get a copy under that name.
     """
     name, files = job.section.name, dict[str, bytes]()
-    stem, numbers, plots = job.download_stem, count(1), count(1)
-    results = dict(about)
+    stem, plots = job.download_stem, count(1)
+    results, figures = dict(about), dict[str, tuple[str, str]]()
     CoalesceStreamsPreprocessor().preprocess(notebook, {})  # type: ignore[no-untyped-call]
     for cell in notebook.cells:
         for output in list(cell.get("outputs", [])):
@@ -37,12 +39,12 @@ def files_of(
             if "tables" in note:
                 for key, text in note["tables"].items():
                     download = f"downloads/{stem}-{key}.csv"
-                    files[f"tables/{name}/{key}.csv"] = files[download] = text.encode()
+                    files[f"tables/{name}/{key}.csv"] = files[download] = csv_bytes(text)
                     note["tables"][key] = download
             hidden = {"remove-cell", "remove-output"} & set(cell.metadata.get("tags", []))
             if "svg" in note and not hidden:
-                note["file"] = f"figures/{stem}-figure-{next(numbers)}.svg"
-                files[note["file"]] = note.pop("svg").encode()
+                note["file"] = f"figures/{stem}-figure-{len(figures) + 1}.svg"
+                figures[note["file"]] = note.pop("svg"), caption_in(output.data["text/html"])
             if not hidden and (form := next(filter(output.get("data", {}).get, PLOTS), None)):
                 path = output.metadata["file"] = f"figures/{stem}-plot-{next(plots)}.{PLOTS[form]}"
                 content = output.data[form]
@@ -56,11 +58,19 @@ def files_of(
             if is_warning or "results" in note or "files" in note:
                 cell.outputs.remove(output)
     results |= about  # which no result of the same name may replace
+    for number, (path, (svg, caption)) in enumerate(figures.items(), 1):
+        files[path] = with_caption(svg, _source(job, results, number), caption).encode()
     files[f"results/{name}.json"] = (json.dumps(results, indent=1, allow_nan=False) + "\n").encode()
     files[f"notebooks/{name}.ipynb"] = nbformat.writes(notebook).encode()  # type: ignore[no-untyped-call]
-    linked = (path for path in files if path.startswith(("figures/", "notebooks/")))
-    shown = {path: base64.b64encode(files[path]).decode() for path in linked}
-    return files | {f"downloads/{stem}.js": f"downloads = {json.dumps(shown)};".encode()}
+    return files
+
+
+def _source(job: Job, results: dict[str, Any], number: int) -> str:
+    """Such as: Figure 2 of “Least squares: digit 3”. Data: MNIST."""
+    digit = class_name(results)
+    title = job.section.title + (f": {' '.join(digit)}" if digit else "")
+    data = f" Data: {results['data']['name']}." if "data" in results else ""
+    return f"Figure {number} of “{title}”.{data}"
 
 
 def attach_pictures(section: Section, notebook: Any) -> None:

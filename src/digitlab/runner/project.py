@@ -111,7 +111,7 @@ def find_sections(root: Path = Path()) -> list[Section]:
     sections: dict[str, Section] = {}
     for path in _notebooks(root / "notebooks") or _notebooks(STARTER / "notebooks"):
         name = path.stem.partition("_")[2]
-        if name in (*sections, "index", "common"):
+        if name in sections or name.lower() in ("index", "handout", "common"):
             raise DigitlabError(f"{path}: the section name {name!r} is taken. Rename the notebook.")
         sections[name] = _read_section(name, path)
     return list(sections.values())

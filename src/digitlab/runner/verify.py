@@ -68,7 +68,7 @@ def _printed(comparison: Comparison) -> list[Change]:
     a, b, loose = comparison.a, comparison.b, comparison.borderline
     agreeing = [key for key in comparison.shared if key not in comparison.differing]
     exact = {f"{key}.html": key not in loose for key in agreeing}
-    exact |= {"index.html": not loose} if comparison.agree else {}
+    exact |= {"index.html": not loose, "handout.html": not loose} if comparison.agree else {}
     for digit, slash, name in (key.rpartition("/") for key in agreeing if key not in loose):
         for pattern in f"tables/{name}/*.csv", f"downloads/{name}-*.csv":
             paths = (

@@ -13,14 +13,13 @@ from urllib.parse import unquote
 import nbformat
 from markupsafe import Markup
 from nbconvert.exporters.templateexporter import TemplateExporter
-from nbconvert.filters.highlight import Highlight2HTML
 from nbconvert.preprocessors.tagremove import TagRemovePreprocessor
 
 from digitlab.errors import DigitlabError
 from digitlab.runner.declared import LOCAL_IMAGE
 from digitlab.runner.outputs import PLOTS
 from digitlab.runner.project import title_in
-from digitlab.site.prose import markdown, to_html
+from digitlab.site.prose import listing, markdown, to_html
 from digitlab.site.templating import TEMPLATES, environment
 
 # The forms that a page can show, best first.
@@ -113,12 +112,11 @@ def exporter() -> TemplateExporter:
 
     nbconvert's `HTMLExporter` would only add a slow second parse of what the template writes.
     """
-    highlight = Highlight2HTML(pygments_lexer="ipython3")  # type: ignore[no-untyped-call]
     made = TemplateExporter(  # type: ignore[no-untyped-call]
         template_name=TEMPLATES.name,
         template_file="article.html.j2",
         extra_template_basedirs=[str(TEMPLATES.parent)],
-        filters={"prose": _prose, "latex": _latex, "highlight_code": highlight},
+        filters={"prose": _prose, "latex": _latex, "listing": listing},
         default_preprocessors=[],
     )
     made.environment.globals["forms"] = FORMS

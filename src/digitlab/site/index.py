@@ -6,7 +6,7 @@ from typing import Any
 from digitlab.runner.fingerprint import versions
 from digitlab.settings import Settings, setting_text
 from digitlab.site.commands import Built, commands
-from digitlab.site.scorecard import score
+from digitlab.site.scorecard import is_studied, score
 
 # What a classifier has if its notebook gave a bare accuracy.
 NO_BASELINE = {
@@ -18,14 +18,14 @@ NO_BASELINE = {
 
 
 def summarise(built: Built, digits: Built, complete: bool, digits_complete: bool) -> dict[str, Any]:
-    classifiers = _classifiers(built)
+    classifiers, datasets = _classifiers(built), _datasets(built)
     sections = {job.section.name: results for job, results in built}
     lowest = min((entry["interval"][0] for entry in classifiers), default=0)
     return {
         "classifiers": classifiers,
         "axis_start": min(90, 10 * math.floor(10 * lowest)),
-        "datasets": _datasets(built),
-        "scorecard": score(sections),
+        "datasets": datasets,
+        "scorecard": score(sections) if any(map(is_studied, datasets)) else [],
         "settings": _settings(built),
         "commands": commands(built, complete),
         "digit_commands": commands(digits, digits_complete, built),

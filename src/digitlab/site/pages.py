@@ -1,18 +1,20 @@
-"""Frames every article with navigation and a notice if it is out of date, and adds the indexes.
+"""Frames every article with navigation and a notice if it is out of date, and adds the rest.
 
 This takes milliseconds, so every build does it for all pages, and links are never stale.
 """
 
 import re
-from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
 
+from digitlab.runner.figure_file import with_caption
 from digitlab.runner.plan import Job
 from digitlab.settings import READING
 from digitlab.site.commands import Built
+from digitlab.site.downloads import pack
+from digitlab.site.handout import Part, joined
 from digitlab.site.index import class_name, summarise
 from digitlab.site.scorecard import claims_of
 from digitlab.site.templating import environment
@@ -26,7 +28,12 @@ class Page:
     results: dict[str, Any] | None = None  # None if it has not been built
     article: str = ""
     current: bool = False
-    download_stem: str = ""
+    downloads: str = ""  # packed
+
+    @property
+    def download_stem(self) -> str:
+        """An out-of-date page may be about another digit than its job is."""
+        return self.job.download_stem if self.current else self.job.section.name
 
     @property
     def unfit(self) -> str | None:
@@ -46,45 +53,77 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
     complete = all(page.current for page in pages if page.job.k is None)
     digits_complete = all(page.current for page in pages if page.job.k is not None)
     summary = summarise(_built(main), _built(digits), complete, digits_complete)
-    figures = {}
-    if summary["classifiers"]:
-        figures["figures/index-figure-1.svg"] = _render("index/classifiers.svg", **summary)
-    downloads = {path: b64encode(svg.encode()).decode() for path, svg in figures.items()}
-    home = {"name": "index", "menu": main, "up": "", "pages": main, "downloads": downloads}
-    files = figures | {"index.html": _render("index.html", **home, **summary)}
+    figures = _summary_figures(summary)
+    home = summary | {"name": "index", "menu": main, "up": "", "downloads": pack(figures)}
+    home["report"] = _report(main, digits, "")
+    files = {"index.html": _render("index.html", **home)}
+    parts = [Part("index", "Summary", _render("index.html", **home, frame="part.html.j2"))]
     for page in pages:
         if page.results is None:
             continue
-        name, folder = page.job.section.name, page.job.folder
-        # Within a digit's folder the menu stays with that digit, wherever it can.
-        near = {p.job.section.name: p for p in pages if p.job.folder == folder and p.results}
-        settings = page.results["settings"].items()
-        article = _linked(page.article, main, "../" if folder else "")
-        others = {p.job.section.name: p.results for p in main if p.current and p.results}
-        files[f"{page.job.key}.html"] = _render(
-            "section.html",
-            name=name,
-            page=page,
-            up="../" if folder else "",
-            menu=[near.get(other.job.section.name, other) for other in main],
-            settings={key: v for key, v in settings if key not in READING or v is not None},
-            article=Markup(article),
-            contents=[(anchor, Markup(text)) for anchor, text in HEADING.findall(article)],
-            digits=[other for other in digits if other.job.section.name == name],
-            claims=claims_of(name, others | {name: page.results}) if page.current else [],
-            commands=summary["digit_commands" if folder else "commands"] if page.current else [],
-        )
+        section, folder = page.job.section, page.job.folder
+        values = _section_values(page, pages, summary["digit_commands" if folder else "commands"])
+        values["report"] = _report(main, digits, folder)
+        files[f"{page.job.key}.html"] = _render("section.html", **values)
         if folder:  # for an address that ends at the folder
             files[f"{folder}index.html"] = _render("redirect.html")
-    return {path: text.encode() for path, text in files.items()}
+        elif page.current:
+            html = _render("section.html", **values, frame="part.html.j2")
+            parts.append(Part(section.name, section.title, html))
+    files["handout.html"] = _render("handout.html", name="handout", parts=joined(parts))
+    return figures | {path: text.encode() for path, text in files.items()}
+
+
+def _section_values(page: Page, pages: list[Page], commands: Any) -> dict[str, Any]:
+    name, folder, results = page.job.section.name, page.job.folder, page.results or {}
+    main, up = [other for other in pages if other.job.k is None], "../" if folder else ""
+    # Within a digit's folder the menu stays with that digit, wherever it can.
+    near = {p.job.section.name: p for p in pages if p.job.folder == folder and p.results}
+    twins = (p for p in pages if p.job.section.name == name and p.job.k is not None)
+    others = {p.job.section.name: p.results for p in main if p.current and p.results}
+    settings, article = results["settings"].items(), _linked(page.article, main, up)
+    return {
+        "name": name,
+        "page": page,
+        "up": up,
+        "menu": [near.get(other.job.section.name, other) for other in main],
+        "settings": {key: v for key, v in settings if key not in READING or v is not None},
+        "article": Markup(article),
+        "contents": [(anchor, Markup(text)) for anchor, text in HEADING.findall(article)],
+        "digits": [twin for twin in twins if twin.current],
+        "claims": claims_of(name, others | {name: results}) if page.current else [],
+        "commands": commands if page.current else [],
+    }
+
+
+def _summary_figures(summary: dict[str, Any]) -> dict[str, bytes]:
+    if not summary["classifiers"]:
+        return {}
+    data = ", ".join(data["name"] for data in summary["datasets"])
+    svg = with_caption(
+        _render("index/classifiers.svg", **summary),
+        f"Figure 1 of the summary. Data: {data}.",
+        "Each classifier’s accuracy on rows that it was not fitted on, with its 95% Wilson "
+        "interval. The baseline is always to give the commonest answer of the training rows.",
+    )
+    return {"figures/index-figure-1.svg": svg.encode()}
+
+
+def _report(main: list[Page], digits: list[Page], folder: str) -> dict[str, Any]:
+    """What static/digits.js needs to know."""
+    return {
+        "folder": folder,
+        "pages": ["index.html", *(f"{page.job.key}.html" for page in main)],
+        "byDigit": [f"{page.job.key}.html" for page in digits],
+    }
 
 
 def _built(pages: list[Page]) -> Built:
     return [(page.job, page.results) for page in pages if page.current and page.results]
 
 
-def _render(template: str, **values: Any) -> str:
-    return environment().get_template(f"{template}.j2").render(values)
+def _render(template: str, frame: str = "frame.html.j2", **values: Any) -> str:
+    return environment().get_template(f"{template}.j2").render(values, frame=frame)
 
 
 def _linked(article: str, main: list[Page], up: str) -> str:

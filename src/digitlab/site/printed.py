@@ -15,8 +15,8 @@ FIGURE = re.compile(r"\d+\.\d+|\d{3,}")  # which prose that a student may reword
 # Code, versions and commands describe the build. Rounding decides between near ties in a ranking
 # of images, so the labels of galleries are left out too.
 NOT_SHOWN = re.compile(
-    r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*|<img[^>]*><span>.*?</span>'
-    r'|<ul class="settings".*?</ul>'
+    r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*?(</section>|\Z)'
+    r'|<img[^>]*><span>.*?</span>|<ul class="settings".*?</ul>'
 )
 BLOCK = re.compile(r"</(?:p|li|tr|div|pre|figcaption|h\d)>")
 

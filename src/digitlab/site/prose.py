@@ -9,6 +9,7 @@ from typing import Any
 
 import mistune
 from markupsafe import Markup
+from nbconvert.filters.highlight import Highlight2HTML
 from nbconvert.filters.markdown_mistune import MarkdownWithMath, MathBlockParser
 
 from digitlab.errors import DigitlabError
@@ -20,6 +21,12 @@ CODE = r"(?s:(?P<ticks>`+|~~~+).*?(?P=ticks))"
 INLINE = r"(?<![$\\])\$(?![$\d])(?:\\text\w*\{[^{}]*\}|[^$\n]|\n(?! *\n))+(?<!\\)\$"
 HIDDEN = {"\n": "\x1f", "|": "\x1e"}  # from Markdown, within an equation
 SHOWN = str.maketrans({mark: character for character, mark in HIDDEN.items()})
+HIGHLIGHT = Highlight2HTML(pygments_lexer="ipython3")  # type: ignore[no-untyped-call]
+
+
+def listing(code: str) -> str:
+    """Python, highlighted, in a box that scrolls by keyboard too."""
+    return f'<div class="listing" tabindex="0">{HIGHLIGHT(code)}</div>'
 
 
 class Prose(mistune.HTMLRenderer):
@@ -52,6 +59,11 @@ class Prose(mistune.HTMLRenderer):
     def image(self, text: str, url: str, title: str | None = None) -> str:
         # mistune would refuse the address of an attachment, as it does all unusual ones.
         return str(Markup('<img src="{}" alt="{}">').format(url, Markup(text).striptags()))
+
+    def block_code(self, code: str, info: str | None = None) -> str:
+        if info in ("python", "py"):
+            return listing(code.translate(SHOWN))
+        return f'<div class="listing" tabindex="0">{super().block_code(code, info)}</div>'
 
     def inline_math(self, text: str) -> str:
         return self.equations.to_mathml(text.translate(SHOWN), display=False)

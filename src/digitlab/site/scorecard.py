@@ -65,12 +65,16 @@ def score(results: dict[str, dict[str, Any]]) -> list[tuple[dict[str, Any], list
     ]
 
 
+def is_studied(data: dict[str, Any]) -> bool:
+    """Did either study use this data set?"""
+    return bool(data.get("is_mnist") or data.get("is_kaggle"))
+
+
 def claims_of(
     section: str, results: dict[str, dict[str, Any]]
 ) -> list[tuple[dict[str, Any], Verdict]]:
     """Those about one section, each with its study. None for data that no study used."""
-    data = results[section].get("data", {})
-    if not (data.get("is_mnist") or data.get("is_kaggle")):
+    if not is_studied(results[section].get("data", {})):
         return []
     return [
         (study, row)

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from markupsafe import Markup
-
 from digitlab.errors import DigitlabError
+from digitlab.runner.figure_file import caption_in, without_caption
 from digitlab.runner.folder import Folder
 from digitlab.site.headlines import HEADLINES
 
@@ -59,17 +58,17 @@ class Report:
         """Empty if there is no such file within the folder."""
         file = self.folder / path
         is_own = file.is_file() and file.resolve().is_relative_to(self.folder.resolve())
-        return file.read_text("utf-8", "replace") if is_own else ""
+        return file.read_text("utf-8-sig", "replace") if is_own else ""
 
     def figures(self, key: str) -> list[tuple[str, str]]:
-        """A section's, each as its caption and its SVG file's text."""
+        """A section's, each as its caption and its drawing in SVG."""
         digit, slash, name = key.rpartition("/")
         notebook = json.loads(self.text(f"{digit}{slash}notebooks/{name}.ipynb") or '{"cells": []}')
         figures = []
         for output in (output for cell in notebook["cells"] for output in cell.get("outputs", [])):
             if path := output.get("metadata", {}).get("digitlab", {}).get("file"):
-                caption = "".join(output["data"]["text/html"]).rpartition("</b>")[2]
-                figures.append((Markup(caption).striptags(), self.text(f"{digit}{slash}{path}")))
+                caption = caption_in("".join(output["data"]["text/html"]))
+                figures.append((caption, without_caption(self.text(f"{digit}{slash}{path}"))))
         return figures
 
 

@@ -1,11 +1,13 @@
 // Draw a digit: the multinomial model, run on a drawing or a test image.
 {
-  const { root, numbers, find, unpack, ink, signed, paint } = explorer("draw");
+  const { root, numbers, find, unpack, ink, signed, paint } = explorer();
   const { side, box, names, intercepts } = numbers;
   const size = side * side;
   const weights = unpack(numbers.weights, Float32Array);
   const pad = find(".pad");
   const pen = pad.getContext("2d");
+  const penWidth = pad.width / 16;
+  const earlier = []; // the drawing before each change to it
   let strokes = [];
 
   const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -14,30 +16,44 @@
   const mean = (image, of) => sum(image.map((value, i) => value * of(i))) / sum(image);
   const at = (image, r, c) => (r >= 0 && r < side && c >= 0 && c < side ? image[r * side + c] : 0);
 
-  function trace(context, width) {
-    Object.assign(context, { lineWidth: width, lineCap: "round", lineJoin: "round" });
+  function trace(context, lines, width, strokeStyle = "black") {
+    Object.assign(context, { strokeStyle, lineWidth: width, lineCap: "round", lineJoin: "round" });
     context.beginPath();
-    for (const stroke of strokes) {
+    for (const stroke of lines) {
       context.moveTo(stroke[0][0] - 0.01, stroke[0][1]); // so that a tap leaves a dot
       for (const [x, y] of stroke) context.lineTo(x, y);
     }
     context.stroke();
   }
 
+  // The lowest and highest x, and then y.
+  function endsOf(points) {
+    const axes = [0, 1].map((axis) => points.map((point) => point[axis]));
+    return axes.map((values) => [Math.min(...values), Math.max(...values)]);
+  }
+  const extent = (points) => Math.max(...endsOf(points).map(([low, high]) => high - low));
+
+  // A dot away from the rest is a slip, which would shrink the digit. A letter's may be farther off.
+  function withoutSlips() {
+    const lines = strokes.filter((stroke) => extent(stroke) >= penWidth).flat();
+    if (!lines.length) return strokes;
+    const reach = numbers.digits ? penWidth / 2 : extent(lines) / 2;
+    const ends = endsOf(lines);
+    const isNear = (point) => ends.every(([low, high], axis) => point[axis] > low - reach && point[axis] < high + reach);
+    return strokes.filter((stroke) => stroke.some(isNear));
+  }
+
   // As MNIST was made: fit the ink to the box, keeping its shape, then centre it by mass.
   // The strokes are drawn again at MNIST's pen width, so a small drawing is not a fat one.
-  function normalised() {
-    const ends = [0, 1].map((axis) => {
-      const values = strokes.flat().map((point) => point[axis]);
-      return [Math.min(...values), Math.max(...values)];
-    });
+  function normalised(lines) {
+    const ends = endsOf(lines.flat());
     const width = box / 8;
-    const scale = (box - width) / Math.max(...ends.map(([low, high]) => high - low), pad.width / 20);
+    const scale = (box - width) / Math.max(extent(lines.flat()), pad.width / 20);
     const context = new OffscreenCanvas(side, side).getContext("2d");
     context.translate(side / 2, side / 2);
     context.scale(scale, scale);
     context.translate(-sum(ends[0]) / 2, -sum(ends[1]) / 2);
-    trace(context, width / scale);
+    trace(context, lines, width / scale);
     const { data } = context.getImageData(0, 0, side, side);
     const image = Array.from({ length: size }, (_, i) => data[4 * i + 3] / 255);
     const [down, across] = [row, column].map((of) => Math.round(mean(image, of) - side / 2));
@@ -87,8 +103,10 @@
   function redraw() {
     pen.fillStyle = "white"; // which a browser's forced dark mode leaves, unlike a background
     pen.fillRect(0, 0, pad.width, pad.height);
-    trace(pen, pad.width / 16);
-    show(strokes.length ? normalised() : null);
+    const meant = withoutSlips();
+    trace(pen, strokes.filter((stroke) => !meant.includes(stroke)), penWidth, "silver");
+    trace(pen, meant, penWidth);
+    show(meant.length ? normalised(meant) : null);
   }
 
   function extend(event) {
@@ -98,6 +116,7 @@
   }
 
   function clear() {
+    if (strokes.length) earlier.push(strokes);
     strokes = [];
     redraw();
   }
@@ -106,13 +125,20 @@
   pad.addEventListener("pointerdown", (event) => {
     if (!event.isPrimary || event.button !== 0) return;
     pad.setPointerCapture(event.pointerId);
-    strokes.push([]);
+    earlier.push(strokes);
+    strokes = [...strokes, []];
     extend(event);
   });
   pad.addEventListener("pointermove", (event) => {
     if (event.isPrimary && event.buttons & 1 && strokes.length && pad.hasPointerCapture(event.pointerId)) extend(event);
   });
+  // Or Chromium takes a quick stroke for a fling, and the next tap for the one that stops it.
+  pad.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   find(".clear").addEventListener("click", clear);
+  find(".undo").addEventListener("click", () => {
+    strokes = earlier.pop() ?? [];
+    redraw();
+  });
 
   const images = unpack(numbers.images, Float32Array);
   numbers.rows.forEach((id, i) => {
@@ -126,7 +152,6 @@
       pen.imageSmoothingEnabled = false;
       pen.drawImage(button.firstChild, 0, 0, pad.width, pad.height);
       show(image, ` (true: ${truth})`);
-      find("[role=status]").scrollIntoView({ block: "nearest" });
     });
   });
   redraw();

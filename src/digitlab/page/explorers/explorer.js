@@ -1,6 +1,6 @@
-// What the explorers share. Each is a hidden figure that holds its numbers as JSON.
-function explorer(id) {
-  const root = document.getElementById(id);
+// What the explorers share. Each is a hidden figure, just before its script, that holds its numbers as JSON.
+function explorer() {
+  const root = document.currentScript.previousElementSibling;
   const numbers = JSON.parse(root.querySelector("script").textContent);
   root.hidden = false;
   return {

@@ -1,14 +1,14 @@
 // Inspect a pair: lays a button over each cell of the heat map above.
 {
-  const { root, numbers, find, unpack, ink, signed, paint } = explorer("pairs");
+  const { root, numbers, find, unpack, ink, signed, paint } = explorer();
   const { names, side } = numbers;
   const charts = [...document.querySelectorAll(".chart")];
   const chart = charts.findLast((c) => c.compareDocumentPosition(root) & Node.DOCUMENT_POSITION_FOLLOWING);
   const cells = chart.appendChild(document.createElement("div"));
   Object.assign(cells, { className: "cells", role: "group", ariaLabel: "Pairs" });
   cells.style.cssText = `inset: ${chart.dataset.axes}; grid-template-columns: repeat(${names.length}, 1fr)`;
-  // Once the reader chooses, the panel stays at the foot of the screen while the matrix is in view.
-  const both = document.createElement("div");
+  // The panel stands beside the matrix, or above it, and never over it.
+  const both = Object.assign(document.createElement("div"), { className: "with-panel" });
   root.before(both);
   both.append(chart.closest("figure"), root);
   const buttons = names.map(() => []);
@@ -22,10 +22,10 @@
     const [a, b] = pair.classes.map((c) => names[c]);
     paint(find(".board"), unpack(pair.weights, Int8Array), (value) => signed(value / 127));
     find(".pair").textContent = `${a} against ${b}`;
-    find(".colours").textContent = `blue argues for ${a}, red for ${b}`;
+    find(".colours").textContent = `blue for ${a}, red for ${b}`;
     find(".train").textContent = pair.train;
     find(".test").textContent = pair.test;
-    find(".wrong").textContent = pair.wrong ? `${pair.wrong.toLocaleString("en")}, the most confident below` : "none";
+    find(".wrong").textContent = pair.wrong ? `${pair.wrong.toLocaleString("en")}, the worst below` : "none";
 
     const images = unpack(pair.mistakes, Uint8Array);
     const tiles = pair.truth.map((c, i) => {
@@ -43,21 +43,18 @@
     const ariaLabel = `${names[i]} against ${names[j]}, ${i < j ? `training: ${pair.train}` : `test: ${pair.test}`}`;
     Object.assign(button, { type: "button", tabIndex: -1, ariaLabel });
     button.style.gridArea = `${i + 1} / ${j + 1}`;
-    button.addEventListener("click", () => {
-      const isFirst = !chosen;
-      show(button, pair);
-      if (isFirst) return;
-      root.classList.add("following");
-      button.scrollIntoView({ block: "nearest" });
-    });
+    button.addEventListener("click", () => show(button, pair));
     button.addEventListener("keydown", (event) => {
       const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
       if (!move || event.altKey || event.ctrlKey || event.metaKey) return; // Alt+Left goes back
       event.preventDefault();
       // A second step crosses the empty diagonal.
       const target = buttonAt(i + move[0], j + move[1]) ?? buttonAt(i + 2 * move[0], j + 2 * move[1]);
-      target?.focus();
-      target?.click();
+      if (!target) return;
+      target.click();
+      target.focus({ preventScroll: true });
+      // Only a key scrolls. Where the screen cannot hold all three, the last matters most.
+      for (const part of [root, chart, target]) part.scrollIntoView({ block: "nearest" });
     });
   }
 

@@ -1,6 +1,6 @@
 // Walk the elimination: the model at each step of the path.
 {
-  const { root, numbers, find, paint } = explorer("walk");
+  const { root, numbers, find, paint } = explorer();
   const { removed, side } = numbers;
   const slider = find("input");
   const [out, kept, next] = [[238, 240, 242], [0, 114, 178], [230, 159, 0]];
