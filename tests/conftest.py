@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 
 import matplotlib
+import own_notebooks
 import pandas as pd
 import pytest
 from filelock import FileLock
@@ -20,6 +22,22 @@ from digitlab.runner.project import find_sections
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+PROGRAMS = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
+# An ordinary Firefox, over WebDriver BiDi. As for its users, each local file is a site of its own.
+LAUNCH = {
+    "chromium": {},
+    "firefox": {
+        "channel": "moz-firefox",
+        "firefox_user_prefs": {
+            "security.fileuri.strict_origin_policy": True,
+            "browser.download.alwaysOpenPanel": False,  # which would take the focus
+        },
+    },
+}
 
 HOSTILE_FILE = "<img src=x onerror=alert(1)> & *x* $y$ {z}'.csv"
 HOSTILE_NAMES = [
@@ -95,6 +113,18 @@ def hostile_report(built_once, tmp_path_factory):
     return built_once("hostile", dataset=str(path), class_names=HOSTILE_NAMES, k=0, splits=3)
 
 
+@pytest.fixture(scope="session")
+def own_report(shared_folder):
+    """A user's two notebooks. One uses `k`, and is built for each of three long-named classes."""
+    with FileLock(shared_folder / "own.lock"):
+        project = Project(shared_folder / "own")
+        if not (project.reports / "index.html").exists():
+            own_notebooks.write(project)
+            project.succeed("build")
+            project.succeed("build", "--every-digit")
+    return project
+
+
 @pytest.fixture(scope="session", autouse=True)
 def fork_server(caches):
     """It outlives each build, as under `watch`, so it must start with every section's libraries."""
@@ -117,38 +147,66 @@ def small_project(project):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    names = "chromium", "chromium-browser", "google-chrome"
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+def engine():
+    """A module whose tests are to run in Firefox too gives this fixture both names."""
+    return "chromium"
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(engine, downloads):
+    path = os.environ.get(engine.upper()) or next(
+        filter(None, map(shutil.which, PROGRAMS[engine])), None
+    )
     if not path and not os.environ.get("CI"):
-        pytest.skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
+        pytest.skip(f"no {engine} on PATH: install it, or set {engine.upper()} to its path")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        launch = getattr(playwright, engine).launch
+        yield launch(executable_path=path, downloads_path=downloads, **LAUNCH[engine])
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Opening one takes longer than most tests, so they share it."""
+    return browser.new_page()
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, tab):
     """Opens a page. The test fails if one makes a request, logs an error or opens a dialog."""
-    contexts, faults = [], []
+    faults = []
 
     def is_own(request):
-        wanted = request.is_navigation_request() or "/downloads/" in request.url
-        return wanted and request.url.startswith("file:")
+        is_page = request.is_navigation_request() and request.url.startswith("file:")
+        return is_page or request.url.startswith(("data:", "blob:"))
 
-    def open_page(project, name, width=1280, **options):
-        url = (project.reports / f"{name}.html").as_uri()
-        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
-        page = contexts[-1].new_page()
-        page.on("request", lambda request: is_own(request) or faults.append(request.url))
-        page.on("console", lambda message: message.type != "error" or faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-        page.goto(url)
-        return page
+    listeners = {
+        "request": lambda request: is_own(request) or faults.append(request.url),
+        "console": lambda message: message.type != "error" or faults.append(message.text),
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: (faults.append(dialog), dialog.dismiss()),
+    }
+    with ExitStack() as cleanup:
 
-    yield open_page
-    for context in contexts:
-        context.close()
+        def heard(page):
+            for event, listener in listeners.items():
+                page.on(event, listener)
+                cleanup.callback(page.remove_listener, event, listener)
+            return page
+
+        def open_page(project, name, width=1280, height=900, **options):
+            page = heard(cleanup.enter_context(browser.new_page(**options))) if options else tab
+            page.goto("about:blank")  # or the browser may keep its place on the page
+            page.set_viewport_size({"width": width, "height": height})
+            page.goto((project.reports / f"{name}.html").as_uri())
+            return page
+
+        heard(tab)
+        yield open_page
     assert faults == []
 
 

@@ -35,6 +35,13 @@ SECTIONS = [
     "stability",
     "stroke_features",
 ]
+# Puts a page's rules for paper in force, which Playwright cannot ask of Firefox.
+AS_ON_PAPER = """() => {
+  for (const { media } of document.styleSheets[0].cssRules) {
+    if (media?.mediaText === "print") media.mediaText = "all";
+    else if (media?.mediaText.startsWith("screen")) media.mediaText = "not all";
+  }
+}"""
 
 
 class Project:
@@ -115,9 +122,7 @@ class Project:
         return (self.reports / f"{name}.html").read_text("utf-8")
 
     def text(self, name):
-        """What a reader of the page sees, without its code."""
-        body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", self.page(name))
-        return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
+        return text_of(self.page(name))
 
     def results(self, section):
         def not_strict(constant):
@@ -125,6 +130,12 @@ class Project:
 
         text = (self.reports / f"results/{section}.json").read_text()
         return json.loads(text, parse_constant=not_strict)
+
+
+def text_of(html):
+    """What a reader sees, without the code."""
+    body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
 
 
 def unlabelled(path, side=28, **settings):

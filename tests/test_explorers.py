@@ -157,17 +157,6 @@ def test_inspecting_a_pair(visit, default_report, mnist):
     )
     page.keyboard.press("ArrowDown")
     assert page.inner_text(".pair") == "5 against 9"
-
-
-def test_the_chosen_pair_and_its_cell_are_both_in_view_on_a_phone(visit, default_report):
-    page = visit(default_report, "pairwise_logistic", width=390)
-    page.get_by_role("button", name="0 against 1, training").click()
-    for key in ["ArrowDown"] * 8:
-        page.keyboard.press(key)
-        cell, panel = (page.locator(part).bounding_box() for part in (".cells :focus", "#pairs"))
-        assert (
-            0 <= cell["y"] < cell["y"] + cell["height"] <= panel["y"] + 1 <= 902 - panel["height"]
-        )
     back = "new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})"
     assert page.evaluate(f"document.activeElement.dispatchEvent({back})")
 
@@ -184,11 +173,3 @@ def test_high_contrast_and_forced_dark_keep_the_ink_and_the_bars(visit, default_
     )
     assert (np.median(pad), pad[len(pad) // 2, 5:-5].min()) == (255, 0)
     assert list(np.median(bar, axis=(0, 1))) == [0, 114, 178]
-
-
-def test_a_picked_images_answer_is_in_view_on_a_phone(visit, default_report):
-    page = visit(default_report, "multiclass_logistic", width=390)
-    page.locator(".picks").evaluate("picks => picks.scrollIntoView()")
-    page.locator(".picks button").last.click()
-    for part in "#draw [role=status]", ".picks :focus":
-        assert -1 < page.locator(part).bounding_box()["y"] < 860

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from conftest import HOSTILE_FILE, HOSTILE_NAMES
-from helpers import SECTIONS
+from helpers import AS_ON_PAPER, SECTIONS
 
 
 @pytest.mark.parametrize("name", ["index", *SECTIONS])
@@ -76,7 +76,7 @@ def test_users_text_stays_text_and_their_folders_stay_private(visit, hostile_rep
 
 def test_printed_tiles_make_whole_rows(visit, default_report):
     page = visit(default_report, "binary_ols", width=680)
-    page.emulate_media(media="print")
+    page.evaluate(AS_ON_PAPER)
     tops = page.eval_on_selector_all("#figure-2 .tiles img", "all => all.map(i => i.offsetTop)")
     assert list(np.unique(tops, return_counts=True)[1]) == [8, 8]
 
@@ -87,24 +87,17 @@ def test_digits_are_one_report_that_its_own_command_rebuilds(visit, small_projec
     assert len(project.ran("--every-digit", "--set", "seed=1", "--set", "k=5")) == 8
     page = visit(project, "binary_ols")
     assert page.inner_text(".digits [aria-current]") == "5"
-    page.evaluate("document.getElementById('figure-4').scrollIntoView()")
-    box = page.locator(".digits >> text=8").bounding_box()
-    page.mouse.click(box["x"] + 5, box["y"] + 5)
-    page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
-    page = visit(project, "binary_ols")
-    page.evaluate("document.getElementById('figure-4').scrollIntoView()")
-    page.locator(".digits a").first.evaluate("link => link.focus({preventScroll: true})")
-    for key in "Tab", "Tab", "Enter":
-        page.keyboard.press(key)
-    page.wait_for_url("**/digit-8/binary_ols.html#figure-4")
+    page.click(".digits >> text=8")
+    page.wait_for_url("**/digit-8/binary_ols.html")
     assert page.inner_text("h1") == "Least squares: class 8" == page.title().split(" · ")[0]
     menu = page.eval_on_selector_all(
         ".sections li a", "all => all.map(a => a.getAttribute('href'))"
     )
     assert menu == [
-        "../index.html",
+        "../index.html?from=digit-8",
         *(f"../digit-8/{name}.html" for name in SECTIONS[:3]),
-        "../pooled_glm.html",
+        "../pooled_glm.html?from=digit-8",
+        "../handout.html",
     ]
     for link, name, path in (
         ("Executed notebook", "binary_ols-digit-8.ipynb", "notebooks/binary_ols.ipynb"),

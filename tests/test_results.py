@@ -121,7 +121,7 @@ def test_lecuns_pairwise_error_is_held_against_ours_without_deskewing(project):
 def test_the_scorecard_of_other_settings_and_data(deskewed_report, hostile_report):
     assert claims_that("differs", deskewed_report) == ["8.4%", "0.95%"]
     assert claims_that("replicated", deskewed_report) == []
-    assert len(claims_that("not comparable", hostile_report)) == 17
+    assert 'class="verdict' not in hostile_report.page("index")
 
 
 def test_any_42000_distinct_mnist_rows_are_the_7x7_studys(project, mnist):

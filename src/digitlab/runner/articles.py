@@ -46,12 +46,12 @@ class Articles:
 
     def _downloads(self, job: Job, record: Record, made: Mapping[str, bytes], article: str) -> str:
         """The files that the page links to, packed. One that is not as it was built is left out."""
-        paths = {path.removeprefix(job.folder): path for path in record.files}
+        paths = {path.removeprefix(job.folder): path for path in sorted(record.files)}
         linked = {link: path for link, path in paths.items() if DOWNLOAD.match(link)}
         key = _key(digest({link: record.files[path] for link, path in linked.items()}))
         if stored := self.workspace.find(key):
             return stored["downloads"].decode()
-        found = {link: self._intact(path, record, made) for link, path in sorted(linked.items())}
+        found = {link: self._intact(path, record, made) for link, path in linked.items()}
         files = {link: content for link, content in found.items() if content is not None}
         packed = pack(files, article)
         if len(files) == len(found):

@@ -54,10 +54,10 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
     digits_complete = all(page.current for page in pages if page.job.k is not None)
     summary = summarise(_built(main), _built(digits), complete, digits_complete)
     figures = _summary_figures(summary)
-    home = summary | {"name": "index", "menu": main, "up": "", "downloads": pack(figures)}
+    home = dict(summary, name="index", menu=main, up="", downloads=pack(figures))
     home["report"] = _report(main, digits, "")
     files = {"index.html": _render("index.html", **home)}
-    parts = [Part("index", "Summary", _render("index.html", **home, frame="part.html.j2"))]
+    parts = [Part("index", "Summary", _render("index.html", **home, in_handout=True))]
     for page in pages:
         if page.results is None:
             continue
@@ -68,7 +68,7 @@ def render_site(pages: list[Page]) -> dict[str, bytes]:
         if folder:  # for an address that ends at the folder
             files[f"{folder}index.html"] = _render("redirect.html")
         elif page.current:
-            html = _render("section.html", **values, frame="part.html.j2")
+            html = _render("section.html", **values, in_handout=True)
             parts.append(Part(section.name, section.title, html))
     files["handout.html"] = _render("handout.html", name="handout", parts=joined(parts))
     return figures | {path: text.encode() for path, text in files.items()}
@@ -122,8 +122,8 @@ def _built(pages: list[Page]) -> Built:
     return [(page.job, page.results) for page in pages if page.current and page.results]
 
 
-def _render(template: str, frame: str = "frame.html.j2", **values: Any) -> str:
-    return environment().get_template(f"{template}.j2").render(values, frame=frame)
+def _render(template: str, **values: Any) -> str:
+    return environment().get_template(f"{template}.j2").render(values)
 
 
 def _linked(article: str, main: list[Page], up: str) -> str:
