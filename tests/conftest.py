@@ -202,7 +202,7 @@ def visit(browser, tab):
             page = heard(cleanup.enter_context(browser.new_page(**options))) if options else tab
             page.goto("about:blank")  # or the browser may keep its place on the page
             page.set_viewport_size({"width": width, "height": height})
-            page.goto((project.reports / f"{name}.html").as_uri())
+            page.goto((project.reports / f"{name}.html").resolve(strict=True).as_uri())
             return page
 
         heard(tab)

@@ -54,7 +54,9 @@ def test_a_page_is_whole_tidy_and_accessible_on_a_phone(visit, request, report, 
         page.get_by_role("switch").press("Space")
         assert page.locator(".code pre:visible").count() == page.locator(".code").count() > 0
     assert page.evaluate("document.documentElement.scrollWidth") == 375
-    violations = Axe().run(page).response["violations"]
+    # Highlighted code is slow to check, and has the same colours on every page.
+    skipped = [] if (report, name) == ("default_report", "binary_ols") else [".listing pre"]
+    violations = Axe().run(page, {"exclude": skipped}).response["violations"]
     serious = [v for v in violations if v["impact"] in ("serious", "critical")]
     assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
 

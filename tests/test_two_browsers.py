@@ -1,6 +1,7 @@
 """What depends on layout, scrolling, focus or saving. Each test runs in Chromium and in Firefox."""
 
 import shutil
+import time
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -233,12 +234,18 @@ def test_the_pad_ignores_a_stray_dot_undoes_and_holds_still(visit, default_repor
 def test_clear_takes_the_first_tap_after_a_quick_stroke(visit, default_report, engine):
     if engine == "firefox":
         pytest.skip("Playwright cannot move a finger in Firefox")
-    page = visit(default_report, "multiclass_logistic", 390, 700, has_touch=True, is_mobile=True)
+    page = visit(default_report, "multiclass_logistic", 390, 700, has_touch=True)
     put(page, ".pad", 100)
     (x, y), clear = middle(page, ".pad"), middle(page, ".clear")
-    touch = page.context.new_cdp_session(page)
-    stroke = {"x": x, "y": y - 90, "yDistance": 180, "speed": 3000, "preventFling": False}
-    touch.send("Input.synthesizeScrollGesture", stroke | {"gestureSourceType": "touch"})
+    touch, start = page.context.new_cdp_session(page), time.time()
+    stroke = [
+        ("touchMove" if i else "touchStart", [{"x": x, "y": y - 90 + 30 * i}]) for i in range(6)
+    ]
+    tap = [("touchStart", [{"x": clear[0], "y": clear[1]}]), ("touchEnd", [])]
+    # The events carry their own times, so that the stroke is quick on a busy machine too.
+    for i, (kind, points) in enumerate([*stroke, ("touchEnd", []), *tap]):
+        event = {"type": kind, "touchPoints": points, "timestamp": start + i / 60}
+        touch.send("Input.dispatchTouchEvent", event)
+    expect(page.locator("#draw [role=status]")).to_have_text("Nothing drawn yet", timeout=20_000)
+    page.click(".undo")
     assert page.inner_text("#draw [role=status]") == "Predicted: 1"
-    page.touchscreen.tap(*clear)
-    expect(page.locator("#draw [role=status]")).to_have_text("Nothing drawn yet", timeout=3000)
