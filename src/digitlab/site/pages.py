@@ -1,4 +1,4 @@
-"""Frames every article with navigation and a notice if it is out of date, and adds the rest.
+"""Frames every article with navigation and any notice, and adds the summary and the handout.
 
 This takes milliseconds, so every build does it for all pages, and links are never stale.
 """
@@ -20,6 +20,7 @@ from digitlab.site.scorecard import claims_of
 from digitlab.site.templating import environment
 
 HEADING = re.compile(r'<h2 id="([^"]*)">(.*?)</h2>')
+LINK = re.compile(r'<a href="(\w+\.html)(#[^"]*)?">(.*?)</a>')
 
 
 @dataclass(frozen=True)
@@ -128,8 +129,12 @@ def _render(template: str, **values: Any) -> str:
 
 def _linked(article: str, main: list[Page], up: str) -> str:
     """A link to another section leads out of a digit's folder, and is text until that is built."""
-    for page in main:
-        address = f"{page.job.section.name}.html"
-        link = rf'<a href="{up}{address}\1">\2</a>' if page.results else r"\2"
-        article = re.sub(rf'<a href="{address}(#[^"]*)?">(.*?)</a>', link, article)
-    return article
+    is_built = {f"{page.job.key}.html": bool(page.results) for page in main}
+
+    def relinked(link: re.Match[str]) -> str:
+        address, anchor, text = link.groups("")
+        if address not in is_built:
+            return link[0]
+        return f'<a href="{up}{address}{anchor}">{text}</a>' if is_built[address] else text
+
+    return LINK.sub(relinked, article)

@@ -77,10 +77,10 @@ def claims_of(
     if not is_studied(results[section].get("data", {})):
         return []
     return [
-        (study, row)
-        for study, rows in score(results)
-        for row in rows
-        if row.claim["section"] == section
+        (study, _judge(study, claim, results))
+        for study in studies()
+        for claim in study["claims"]
+        if claim["section"] == section
     ]
 
 
