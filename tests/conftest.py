@@ -28,6 +28,7 @@ PROGRAMS = {
     "firefox": ["firefox-esr", "firefox"],
 }
 # An ordinary Firefox, over WebDriver BiDi. As for its users, each local file is a site of its own.
+# Playwright 1.65.3 and 1.66 send emulation.setMediaFeaturesOverride, which Firefox 157 refuses.
 LAUNCH = {
     "chromium": {},
     "firefox": {

@@ -3,6 +3,7 @@
 import codecs
 import re
 import shutil
+from html import unescape
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -14,6 +15,7 @@ from digitlab import load_images
 from digitlab.csv_text import csv_bytes
 from digitlab.runner.figure_file import with_caption, without_caption
 from digitlab.site.handout import Part, joined
+from digitlab.site.prose import to_html
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -59,6 +61,13 @@ def test_what_names_an_id_follows_it():
     assert second.html.count("b--m") == 4
     assert second.html.count("b--x") == 2
     assert second.html.endswith('id="m" in text')
+
+
+@pytest.mark.parametrize("anchor", ["Cook's-α", "cook-s-α"])
+def test_a_link_finds_its_own_sections_heading_however_it_is_spelt(anchor):
+    html = to_html(f"## Cook's α\n\n[up](#{anchor})")
+    _, second = joined([Part("a", "A", html), Part("b", "B", html)])
+    assert unescape(re.search('href="#(.*?)"', second.html)[1]) == f"b--{anchor}"
 
 
 def test_it_leaves_out_what_is_out_of_date_and_links_to_none_of_it(copy):

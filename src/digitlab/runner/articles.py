@@ -16,6 +16,7 @@ from digitlab.site.downloads import pack
 from digitlab.site.pages import Page
 
 DOWNLOAD = re.compile(r"figures/|notebooks/|results/|downloads/.*\.csv$")
+FIGURE = re.compile(r"figures/(.*)-(figure|plot)-\d+\.")
 
 
 class Articles:
@@ -35,7 +36,9 @@ class Articles:
             with suppress(*[] if record.current else [DigitlabError]):
                 article = self.render(job, notebook)
         downloads = self._downloads(job, record, made, article) if article else ""
-        return Page(job, json.loads(results), article, record.current, downloads)
+        return Page(
+            job, json.loads(results), article, record.current, downloads, _stem(job, record)
+        )
 
     def render(self, job: Job, notebook: bytes) -> str:
         from digitlab.site.article import render
@@ -67,6 +70,14 @@ class Articles:
             content = made.get(path) or (self.out / path).read_bytes()
             return content if checksum(content) == record.files[path] else None
         return None
+
+
+def _stem(job: Job, record: Record) -> str:
+    """An out-of-date page's downloads are named for the digit that its figures were built for."""
+    if record.current:
+        return job.download_stem
+    stems = (found[1] for found in map(FIGURE.search, record.files) if found)
+    return next(stems, job.section.name)
 
 
 def _key(made_from: str) -> str:

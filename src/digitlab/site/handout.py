@@ -3,13 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from html import unescape
+from urllib.parse import unquote
 
 from markupsafe import Markup
 
 FRAME_IDS = "top", "contents", "show-code"
 IN_TAG = r"(?=[^<>]*>)"  # as text has its own > escaped
-ID = re.compile(rf""" id=(["'])([^"'<>]*)\1{IN_TAG}""")
-LINK = re.compile(rf""" href=(["'])(?:\./)?([\w/-]+\.html)?(?:#([^"'<>]*))?\1{IN_TAG}""")
+VALUE = r"((?:(?!\1)[^<>])*)"  # up to the quote that opened it
+ID = re.compile(rf""" id=(["']){VALUE}\1{IN_TAG}""")
+LINK = re.compile(rf""" href=(["'])(?:\./)?([\w/-]+\.html)?(?:#{VALUE})?\1{IN_TAG}""")
 # The other ways to name an id: in forms and tables, and in SVG.
 REFERENCE = re.compile(
     rf"""( (?:for=|list=|headers=|aria-labelledby=)["']| xlink:href=["']#| clip-path="url\(#)"""
@@ -48,7 +51,10 @@ def _rewritten(part: Part, ids: Mapping[str, Mapping[str, str]]) -> str:
         name = page.removesuffix(".html") if page else part.name
         if name not in ids:  # out of date, or in a digit's folder
             return ""
-        return f" href={quote}#{ids[name].get(anchor, anchor) or name}{quote}"
+        # An address may spell a letter as %C3%A9 or &#39;, where an id has its own way.
+        spelt = {unescape(old): new for old, new in ids[name].items()}
+        target = spelt.get(unquote(unescape(anchor or "")), anchor or name)
+        return f" href={quote}#{target}{quote}"
 
     def referring(found: re.Match[str]) -> str:
         return found[1] + own.get(found[2], found[2])

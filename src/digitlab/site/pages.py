@@ -30,11 +30,7 @@ class Page:
     article: str = ""
     current: bool = False
     downloads: str = ""  # packed
-
-    @property
-    def download_stem(self) -> str:
-        """An out-of-date page may be about another digit than its job is."""
-        return self.job.download_stem if self.current else self.job.section.name
+    download_stem: str = ""
 
     @property
     def unfit(self) -> str | None:

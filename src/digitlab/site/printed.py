@@ -12,11 +12,11 @@ from digitlab.site.tolerance import is_same
 
 NUMBER = re.compile(r"[−-]?\d+(?:\.\d+)?(?:e[−+-]?\d+)?%?")
 FIGURE = re.compile(r"\d+\.\d+|\d{3,}")  # which prose that a student may reword seldom holds
-# Code, versions and commands describe the build. Rounding decides between near ties in a ranking
-# of images, so the labels of galleries are left out too.
+# Code, versions, commands and the numbering of captions describe the build. Rounding decides
+# between near ties in a ranking of images, so the labels of galleries are left out too.
 NOT_SHOWN = re.compile(
     r'(?s)<(style|script|details|nav)\b.*?</\1>|<h2 id="provenance">.*?(</section>|\Z)'
-    r'|<img[^>]*><span>.*?</span>|<ul class="settings".*?</ul>'
+    r'|<img[^>]*><span>.*?</span>|<ul class="settings".*?</ul>|<b>(Table|Figure) \d+\.'
 )
 BLOCK = re.compile(r"</(?:p|li|tr|div|pre|figcaption|h\d)>")
 
