@@ -132,12 +132,6 @@ class Project:
         return json.loads(text, parse_constant=not_strict)
 
 
-def text_of(html):
-    """What a reader sees, without the code."""
-    body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", html)
-    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
-
-
 def unlabelled(path, side=28, **settings):
     """The values of a file's images, as `predict` finds them for a model of that side."""
     return contents_of(locate(path), Settings.pick(settings), side).images
@@ -161,6 +155,12 @@ def tiles(folder, images, labels):
 def encoded(picture, kind="png", **options):
     picture.save(file := io.BytesIO(), kind, **options)
     return file.getvalue()
+
+
+def text_of(html):
+    """What a reader sees, without the code."""
+    body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
 
 
 def idx_bytes(array):
