@@ -154,8 +154,8 @@ def engine():
 
 
 @pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
+def downloads(tmp_path_factory, engine):
+    return tmp_path_factory.mktemp(f"{engine}-downloads")
 
 
 @pytest.fixture(scope="module")

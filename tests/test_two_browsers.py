@@ -134,10 +134,9 @@ def test_a_page_that_is_copied_out_alone_keeps_its_downloads(visit, own_report, 
         links = visit(project, name).locator(selector).all()
         assert len(links) == count
         for link in links:
-            shutil.rmtree(downloads)
-            downloads.mkdir()
-            link.click()
             original = (own_report.reports / link.get_attribute("href")).read_bytes()
+            assert original not in contents(downloads)
+            link.click()
             wait_for(lambda: original in contents(downloads), 20)  # noqa: B023
 
 
