@@ -36,6 +36,13 @@ SECTIONS = [
     "stroke_features",
     "model_selection",
 ]
+# Puts a page's rules for paper in force, which Playwright cannot ask of Firefox.
+AS_ON_PAPER = """() => {
+  for (const { media } of document.styleSheets[0].cssRules) {
+    if (media?.mediaText === "print") media.mediaText = "all";
+    else if (media?.mediaText.startsWith("screen")) media.mediaText = "not all";
+  }
+}"""
 
 
 class Project:
@@ -116,9 +123,7 @@ class Project:
         return (self.reports / f"{name}.html").read_text("utf-8")
 
     def text(self, name):
-        """What a reader of the page sees, without its code."""
-        body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", self.page(name))
-        return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
+        return text_of(self.page(name))
 
     def results(self, section):
         def not_strict(constant):
@@ -168,6 +173,12 @@ def tiles(folder, images, labels):
 def encoded(picture, kind="png", **options):
     picture.save(file := io.BytesIO(), kind, **options)
     return file.getvalue()
+
+
+def text_of(html):
+    """What a reader sees, without the code."""
+    body = re.sub(r"(?s)<(style|script|details)\b.*?</\1>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
 
 
 def idx_bytes(array):
