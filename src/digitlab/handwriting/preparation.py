@@ -1,48 +1,70 @@
-"""From a scan or photograph of one character to an image like MNIST's."""
+"""From a scan or a photograph to images like MNIST's: of one character, or of each on a sheet."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from digitlab.handwriting.characters import characters_among, in_lines
+from digitlab.handwriting.ink import ink_of
+from digitlab.handwriting.marks import Mark, typical_height
+from digitlab.handwriting.printed import erase_print
 from digitlab.models.pixels import Array
 
 
+@dataclass(frozen=True)
+class Character:
+    image: Array  # bytes, light on dark
+    line: int  # from 1
+    box: tuple[int, int, int, int]  # its left, top, width and height in the picture
+    is_oversize: bool = False  # too wide or tall for one digit, as digits that touch are
+
+
 def prepare(grey: Array, side: int, box: int) -> Array:
-    """Bytes, light on dark: the ink alone, fitted into the box and centred by its mass."""
-    ink, image = _cropped(_ink(grey.astype(np.float32))), np.zeros((3 * side, 3 * side), np.uint8)
-    if ink is not None:
-        size = [max(1, round(box * length / max(ink.shape))) for length in ink.shape[::-1]]
-        small = np.asarray(Image.fromarray(ink).resize(size, Image.Resampling.HAMMING))
-        top, left = (round(1.5 * side - at) for at in ndimage.center_of_mass(small))
-        image[top : top + size[1], left : left + size[0]] = (255 * small / small.max()).round()
+    """All the writing on a picture, as one image."""
+    ink, marks = _writing(grey)
+    return _fitted(ink, Mark.joined(marks), side, box) if marks else np.zeros((side, side), "u1")
+
+
+def cut(grey: Array, side: int, box: int) -> list[Character]:
+    """Each character on a picture, in reading order."""
+    ink, marks = _writing(grey)
+    usual, characters = typical_height(marks) if marks else 0, []
+    for number, line in enumerate(in_lines(marks), 1):
+        for mark in line:
+            place = mark.left, mark.top, mark.width, mark.height
+            is_oversize = mark.width > 1.4 * max(mark.height, usual) or mark.height > 2 * usual
+            characters.append(Character(_fitted(ink, mark, side, box), number, place, is_oversize))
+    return characters
+
+
+def _writing(grey: Array) -> tuple[Array, list[Mark]]:
+    ink = ink_of(grey)
+    return ink, characters_among(erase_print(ink), ink.shape)
+
+
+def _fitted(ink: Array, mark: Mark, side: int, box: int) -> Array:
+    """The mark's ink alone, fitted into the box and centred by its mass."""
+    ink, image = _strokes(ink, mark), np.zeros((3 * side, 3 * side), np.uint8)
+    size = [max(1, round(box * length / max(ink.shape))) for length in ink.shape[::-1]]
+    small = np.asarray(Image.fromarray(ink).resize(size, Image.Resampling.HAMMING))
+    top, left = (round(1.5 * side - at) for at in ndimage.center_of_mass(small))
+    image[top : top + size[1], left : left + size[0]] = (255 * small / small.max()).round()
     return image[side:-side, side:-side]
 
 
-def _ink(grey: Array) -> Array:
-    """The share of the paper's light that each pixel lacks. Light ink is first made dark."""
-    smooth = ndimage.uniform_filter(grey, 3) if min(grey.shape) > 64 else grey
-    edge = np.concatenate([smooth[0], smooth[-1], smooth[:, 0], smooth[:, -1]])
-    low, high = np.quantile(edge, [0.3, 0.7])
-    if smooth.max() - high > low - smooth.min():
-        grey, smooth = 255 - grey, 255 - smooth
-    # Closing wipes out whatever is narrower than its window, and leaves the paper and its shadows.
-    window = max(grey.shape) // 5 * 2 + 1
-    closed = ndimage.grey_closing(np.pad(smooth, half := window // 2, mode="edge"), window)
-    paper = closed[half : half + len(grey), half : half + grey.shape[1]]
-    ink = 1 - grey / np.maximum(paper, 1)
-    return np.asarray(ink - max(np.quantile(ink, 0.25), 0), np.float32)
-
-
-def _cropped(ink: Array) -> Array | None:
-    """The strokes, from 0 to 1, without grain or specks. None for a blank sheet."""
-    if (strongest := ink.max()) < 0.1:
-        return None
-    marks, _ = ndimage.label(ink > 0.3 * strongest, np.ones((3, 3)))
-    areas = np.bincount(marks.ravel())
-    areas[0] = 0
-    strokes = (areas > 0.03 * areas.max())[marks]
-    full = np.quantile(ink[strokes], 0.9)
-    ink = np.clip((ink / full - 0.12) / 0.88, 0, 1) * ndimage.binary_dilation(strokes, iterations=2)
+def _strokes(ink: Array, mark: Mark) -> Array:
+    """From 0 to 1, with their soft edges, and cropped."""
+    near = np.pad(ink[mark.box], 2)
+    top, left = max(mark.top - 2, 0), max(mark.left - 2, 0)
+    around = ink[top : mark.top + mark.height + 2, left : mark.left + mark.width + 2]
+    near[top + 2 - mark.top :, left + 2 - mark.left :][: len(around), : around.shape[1]] = around
+    strokes = np.pad(mark.mask, 2)
+    strokes &= near > 0.3 * near[strokes].max()
+    full = np.quantile(near[strokes], 0.9)
+    ink = np.clip((near / full - 0.12) / 0.88, 0, 1)
+    ink *= ndimage.binary_dilation(np.pad(mark.mask, 2), iterations=2)
 
     # A pen's line in a photograph is far thinner than MNIST's, and would fade as it shrank.
     ink = ink[ndimage.find_objects(1 * (ink > 0.1))[0]]

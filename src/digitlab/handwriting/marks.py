@@ -1,0 +1,84 @@
+"""Marks: connected patches of ink."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+from digitlab.models.pixels import Array
+
+FAINTEST = 0.1  # ink that is any fainter is the paper's grain
+NEIGHBOURS = np.ones((3, 3), bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    top: int
+    left: int
+    height: int
+    width: int
+    mask: Array  # which pixels of that box it has
+    area: int
+
+    @classmethod
+    def joined(cls, marks: Sequence[Self]) -> Self:
+        top, left = min(mark.top for mark in marks), min(mark.left for mark in marks)
+        height = max(mark.top + mark.height for mark in marks) - top
+        width = max(mark.left + mark.width for mark in marks) - left
+        mask = np.zeros((height, width), bool)
+        for mark in marks:
+            mask[mark.top - top :, mark.left - left :][: mark.height, : mark.width] |= mark.mask
+        return cls(top, left, height, width, mask, sum(mark.area for mark in marks))
+
+    @property
+    def size(self) -> int:
+        return max(self.height, self.width)
+
+    @property
+    def box(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    def box_with_margin(self, margin: int) -> tuple[slice, ...]:
+        return tuple(slice(max(part.start - margin, 0), part.stop + margin) for part in self.box)
+
+    @property
+    def points(self) -> Array:
+        """The row and column of each of its pixels, in the picture."""
+        return np.argwhere(self.mask) + np.array([self.top, self.left])
+
+    @property
+    def crossings(self) -> float:
+        """The strokes that an average row meets, plus those of a column. An 8 has about 4."""
+        across = np.count_nonzero(self.mask[:, 1:] > self.mask[:, :-1]) + self.mask[:, 0].sum()
+        down = np.count_nonzero(self.mask[1:] > self.mask[:-1]) + self.mask[0].sum()
+        return float(across / self.height + down / self.width)
+
+
+def marks_in(is_ink: Array, smallest: int = 1) -> list[Mark]:
+    """Those that are at least so many pixels high or wide."""
+    labels, _ = ndimage.label(is_ink, NEIGHBOURS)
+    marks = []
+    for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        if max(height, width) >= smallest:
+            mask = labels[rows, columns] == label
+            marks.append(Mark(rows.start, columns.start, height, width, mask, int(mask.sum())))
+    return marks
+
+
+def written_marks(ink: Array) -> list[Mark]:
+    """Without grain, or marks that stay faint beside the others, as print that shows through."""
+    if (strongest := float(ink.max())) < FAINTEST:
+        return []
+    marks = marks_in(ink > min(0.3 * strongest, 0.2), smallest=1 + max(ink.shape) // 400)
+    enough = min(max(0.5 * strongest, FAINTEST), 0.33)
+    return [mark for mark in marks if ink[mark.box][mark.mask].max() >= enough]
+
+
+def typical_height(marks: Sequence[Mark]) -> int:
+    """The median, in which a mark counts by its ink, so that specks count for little."""
+    ordered = sorted(marks, key=lambda mark: mark.height)
+    ink_so_far = np.cumsum([mark.area for mark in ordered])
+    return ordered[np.searchsorted(ink_so_far, ink_so_far[-1] / 2)].height
