@@ -3,10 +3,8 @@
 import numpy as np
 
 from digitlab.handwriting.ink import TILE
-from digitlab.handwriting.marks import Mark, typical_height
+from digitlab.handwriting.marks import FEW, Mark, typical_height
 from digitlab.models.pixels import Array
-
-FEW = 4  # marks, which may all be strokes of one character, and so say little of its height
 
 
 def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
@@ -21,12 +19,9 @@ def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
         return []
     height = typical_height(marks)
     marks = _joined([mark for mark in marks if mark.size > height / 8], height)
+    is_dash = len(marks) == 1 and marks[0].width > shape[1] / 4  # which may be a class too
     smallest = max(0.4 * typical_height(marks), 8, max(shape) / 150)
-    return [mark for mark in marks if mark.height >= smallest or _is_lone_dash(mark, marks, shape)]
-
-
-def _is_lone_dash(mark: Mark, marks: list[Mark], shape: tuple[int, ...]) -> bool:
-    return len(marks) == 1 and mark.width > shape[1] / 8
+    return [mark for mark in marks if mark.height >= smallest or is_dash]
 
 
 def _is_at_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
@@ -56,14 +51,15 @@ def _joined(marks: list[Mark], height: int) -> list[Mark]:
         gaps = {
             other: gap
             for other in waiting
-            if (gap := _gap_within_character(mark, other, height if is_sheet else None)) is not None
+            if abs(other.top - mark.top) < 2 * max(other.size, height)
+            and (gap := _gap_within_character(mark, other, height if is_sheet else None)) is not None
         }
         if gaps:
             nearest = min(gaps, key=gaps.__getitem__)
             waiting[waiting.index(nearest)] = Mark.joined([mark, nearest])
         else:
             whole.append(mark)
-    return whole
+    return whole if len(whole) == len(marks) else _joined(whole, typical_height(whole))
 
 
 def _gap_within_character(a: Mark, b: Mark, usual_height: int | None) -> float | None:
@@ -75,10 +71,11 @@ def _gap_within_character(a: Mark, b: Mark, usual_height: int | None) -> float |
     if height > max(1.5 * full, a.height, b.height) or width > max(1.6 * full, a.width, b.width):
         return None
     overlap = (a.width + b.width - width) / narrower
-    if lower < 0.4 * full:  # such as the bar of a 5
+    if lower < (0.4 if usual_height else 0.3) * full:  # such as the bar of a 5
         widest = 0.35
     elif lower < 0.75 * full and width < 1.2 * full:  # such as the two strokes of a 4
-        widest = 0.2 if overlap > 0.3 else 0.1
+        is_column = height > max(a.height + b.height, 2.2 * width)  # of two characters
+        widest = 0.2 if overlap > 0.2 and not is_column else 0.1
     elif width < full and (overlap > 0.7 or not usual_height):  # a stroke where the pen skipped
         widest = 0.07
     else:

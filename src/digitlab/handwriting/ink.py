@@ -17,7 +17,7 @@ def ink_of(grey: Array) -> Array:
         grey, smooth = 255 - grey, 255 - smooth
     window = max(grey.shape) // 5 * 2 + 1
     if is_page := max(grey.shape) > PAGE:
-        window = min(window, 4 * _stroke_width(smooth) + 1)
+        window = min(window, 3 * _stroke_width(smooth) | 1)
         grey = (grey + smooth) / 2  # which has less noise, but keeps a fine pen's line
     paper = _closed(smooth, window, window)
     if is_page:
@@ -38,21 +38,31 @@ def _closed(grey: Array, height: int, width: int) -> Array:
 
 
 def _has_light_ink(grey: Array) -> bool:
-    """By what differs most from the border. That may be a table, so on a page the
-    strokes in the middle may outvote it.
-    """
+    """Ink is what differs most from the border, unless that is a table or is unevenly lit."""
     border = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
     low, high = border[len(border) * 3 // 10], border[len(border) * 7 // 10]
-    votes = 1.5 if grey.max() - high > low - grey.min() else -1.5
+    above, below = grey.max() - high, low - grey.min()
     if max(grey.shape) > PAGE:
         height, width = grey.shape
-        middle = grey[height // 4 : height - height // 4 : 1 + height // 200]
-        for window in max(grey.shape) // np.array([40, 15, 6]):
-            # A running median follows the edge of a sheet or a shadow, and leaves out a stroke.
-            ground = [ndimage.median_filter(row, window | 1, mode="nearest") for row in middle]
-            detail = (middle - ground)[:, width // 5 : width - width // 5]
-            votes += np.sum(detail**2 * detail) / (np.sum(detail**2 * np.abs(detail)) + 1)
-    return bool(votes > 0)
+        rows = grey[height // 4 : height - height // 4 : 1 + height // 200]
+        middle = np.s_[:, width // 5 : width - width // 5]
+        like_border = np.mean(np.abs(rows[middle] - (low + high) / 2) < 0.1 * max(above, below))
+        if like_border < 0.2 or max(above, below) < 4 * min(above, below):
+            skew = np.mean([_skew(_detail(rows, max(grey.shape) // n)[middle]) for n in (40, 15)])
+            return bool(skew > 0.5)
+    return bool(above > below)
+
+
+def _detail(rows: Array, window: int) -> Array:
+    """The strokes alone: a running median follows the edge of a sheet or of a shadow."""
+    ground = [ndimage.median_filter(row, window | 1, mode="nearest") for row in rows]
+    return np.asarray(rows - ground)
+
+
+def _skew(values: Array) -> float:
+    """From −1, if all that stand out are negative, to 1."""
+    cubes = values * values * values
+    return float(cubes.sum() / (np.abs(cubes).sum() + 1))
 
 
 def _stroke_width(grey: Array) -> int:
@@ -75,9 +85,10 @@ def _is_table(ink: Array, paper: Array, window: int) -> Array:
     """Wood and cloth are darker than the sheet and, unlike a shadow, mottled all over."""
     step = max(window, max(ink.shape) // 8) // 25
     shaded = ndimage.uniform_filter(1.0 * (ink[::step, ::step] > 0.06), 25)
-    patches, _ = ndimage.label(shaded > 0.55)
+    patches, _ = ndimage.label(shaded > 0.5)
     outer = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
     is_mottled = ndimage.maximum_filter(np.isin(patches, outer[outer > 0]), 25)
     is_mottled = is_mottled.repeat(step, 0).repeat(step, 1)
     middle = paper[tuple(slice(length // 3, length - length // 3, step) for length in ink.shape)]
-    return np.asarray(is_mottled[: len(ink), : ink.shape[1]] & (paper < 0.8 * np.median(middle)))
+    is_darker = paper < 0.8 * np.quantile(middle, 0.8)
+    return np.asarray(is_mottled[: len(ink), : ink.shape[1]] & is_darker)

@@ -10,6 +10,7 @@ from scipy import ndimage
 from digitlab.models.pixels import Array
 
 FAINTEST = 0.1  # ink that is any fainter is the paper's grain
+FEW = 4  # marks, which may all be strokes of one character, and so say little of its height
 NEIGHBOURS = np.ones((3, 3), bool)
 
 
@@ -78,7 +79,8 @@ def written_marks(ink: Array) -> list[Mark]:
 
 
 def typical_height(marks: Sequence[Mark]) -> int:
-    """The median, in which a mark counts by its ink, so that specks count for little."""
+    """The median, in which a mark counts by its ink. So neither specks nor one scrawl decide it."""
     ordered = sorted(marks, key=lambda mark: mark.height)
-    ink_so_far = np.cumsum([mark.area for mark in ordered])
-    return ordered[np.searchsorted(ink_so_far, ink_so_far[-1] / 2)].height
+    areas = np.array([mark.area for mark in ordered])
+    ink_so_far = np.cumsum(np.minimum(areas, areas.sum() / 3))
+    return ordered[np.searchsorted(ink_so_far, ink_so_far[-1] / 2, "right")].height

@@ -7,7 +7,7 @@ the characters themselves each say how long that is.
 import numpy as np
 from scipy import ndimage
 
-from digitlab.handwriting.marks import FAINTEST, Mark, marks_in, typical_height, written_marks
+from digitlab.handwriting.marks import FAINTEST, FEW, Mark, marks_in, typical_height, written_marks
 from digitlab.models.pixels import Array
 
 STEEPEST = 0.25  # the slope of a printed line, on a sheet that is photographed askew
@@ -18,6 +18,8 @@ TANGLED = 6  # crossings, which are more than a character has
 def erase_print(ink: Array) -> list[Mark]:
     """In place. Returns the marks that are left."""
     marks = written_marks(ink)
+    if min(ink.shape) < 2 * SHORTEST:  # there is room for a character, and no more
+        return marks
     if boxes := {mark: cell for mark in marks if (cell := _cell_height(mark))}:
         others = [mark for mark in marks if mark not in boxes]
         for mark, cell in boxes.items():
@@ -33,14 +35,20 @@ def erase_print(ink: Array) -> list[Mark]:
         _erase(ink, _lines(ink, across), _lines(ink.T, down).T)
         marks = written_marks(ink)
 
-    plain = [mark for mark in marks if mark.width < 3 * mark.height and mark.crossings < TANGLED]
-    if len(marks) > 1 or not plain:
-        length = max(1.6 * typical_height(plain) if plain else 0, max(ink.shape) / 12)
-        if large := [mark for mark in marks if mark.size > 1.25 * length]:
-            for mark in large:
-                _erase_within(ink, mark, length, length)
-            marks = written_marks(ink)
+    length = _longest_stroke(marks, max(ink.shape))
+    if 1.25 * length < max(ink.shape) and (long := marks_in(ink > FAINTEST, int(1.25 * length))):
+        _erase_within(ink, Mark.joined(long), length, length)
+        marks = written_marks(ink)
     return marks
+
+
+def _longest_stroke(marks: list[Mark], picture: int) -> float:
+    """By the marks that are shaped like characters. If those are few, they may be only strokes."""
+    plain = [m for m in marks if m.width < 2.2 * m.height and m.crossings < TANGLED]
+    height = typical_height(plain) if plain else 0
+    if sum(mark.height > height / 2 for mark in plain) > FEW:
+        return max(1.6 * height, picture / 12)
+    return max(2.5 * height, picture / 4)
 
 
 def _may_be_ruled(ink: Array, marks: list[Mark], down: float, across: float) -> bool:
@@ -82,11 +90,12 @@ def _spans(mask: Array) -> Array:
 
 
 def _erase_within(ink: Array, mark: Mark, across: float, down: float) -> None:
-    """One mark's straight lines, but for strokes that are much darker than its level ones."""
+    """One mark's straight lines, but for strokes that are much darker than most of those."""
     near = ink[mark.box_with_margin(2)]
     level, upright = _lines(near, across), _lines(near.T, down).T
     if (is_line := level > FAINTEST).any():
-        upright[upright > 1.6 * np.quantile(level[is_line], 0.75)] = 0
+        darkest = 1.7 * np.median(level[is_line])
+        level[level > darkest] = upright[upright > darkest] = 0
     _erase(near, level, upright)
 
 
