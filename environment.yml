@@ -46,6 +46,7 @@ dependencies:
   - uv>=0.9
   - pip:
       - math-core>=0.9
+      - pi-heif>=1.1
       - axe-playwright-python>=0.1.8
       - playwright>=1.55
       - -e .

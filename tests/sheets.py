@@ -45,7 +45,9 @@ class Sheet:
         if not self.thin:
             return large
         depth = ndimage.gaussian_filter(ndimage.distance_transform_edt(large > 0.35), 1)
-        is_ridge = (depth > 0.5) & (depth > 0.68 * ndimage.maximum_filter(depth, 3 + self.size // 40))
+        is_ridge = (depth > 0.5) & (
+            depth > 0.68 * ndimage.maximum_filter(depth, 3 + self.size // 40)
+        )
         return ndimage.gaussian_filter(1.0 * is_ridge, 0.6)
 
     def _printed(self, shape, cells):
@@ -59,7 +61,9 @@ class Sheet:
         elif self.ruling:
             more = size // 4 if self.ruling == "table" else size // 20
             for left, top in cells:
-                draw.rectangle([left, top - more, left + size + 1, top + size + more + 1], None, 255, 2)
+                draw.rectangle(
+                    [left, top - more, left + size + 1, top + size + more + 1], None, 255, 2
+                )
         return np.asarray(picture) / 255
 
     def _lit(self, page, rng):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from digitlab.models.selection import BackwardElimination
     from digitlab.models.strokes import StrokeFeatures
     from digitlab.models.transformers import BlockPool, Deskew
+    from digitlab.predict.labelling import label_images
     from digitlab.predict.saved import load_model
 
 # Each name is imported on first use, so that the command starts without scikit-learn.
@@ -23,6 +24,7 @@ HOMES = {
     "LogisticClassifier": "models.logistic",
     "PairwiseClassifier": "models.logistic",
     "StrokeFeatures": "models.strokes",
+    "label_images": "predict.labelling",
     "load_images": "data.loading",
     "load_model": "predict.saved",
 }
@@ -34,6 +36,7 @@ __all__ = [
     "LogisticClassifier",
     "PairwiseClassifier",
     "StrokeFeatures",
+    "label_images",
     "load_images",
     "load_model",
 ]

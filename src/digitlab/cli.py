@@ -157,6 +157,9 @@ def watch(
     "network; or a saved model's file.  [default: the most accurate]",
 )
 @click.option("--probabilities", is_flag=True, help="Add a column P(label) for each class.")
+@click.option(
+    "--show", type=PATH, metavar="DIR", help="Draw each picture's boxes and answers, into DIR."
+)
 @report_option("--reports")
 @set_option("pixel_range=0..255")
 def predict(
@@ -164,16 +167,19 @@ def predict(
     out: Path,
     model: str | None,
     probabilities: bool,
+    show: Path | None,
     reports: Path,
     assignments: tuple[str, ...],
 ) -> None:
     """Label IMAGES with a model from the last build, or from a file.
 
-    Writes ImageId,Label with ids from 1, as Kaggle expects. For picture files it adds File.
+    Writes ImageId,Label with ids from 1, as Kaggle expects. Picture files, which may be whole
+    sheets, get a row for each character, with its file and place. One that is unlike the training
+    images prints as ?, and has no Label.
     """
     from digitlab.predict.command import predict
 
-    predict(images, out, model, reports, assignments, probabilities, click.echo)
+    predict(images, out, model, reports, assignments, probabilities, click.echo, show)
 
 
 @main.command()

@@ -107,7 +107,9 @@ class Settings(BaseModel):
     labels: Annotated[str | None, Auto] = Field(
         default=None, description="auto, or the path of a file of labels"
     )
-    prepare: Annotated[bool | None, Auto] = Field(default=None, description="auto, true or false")
+    prepare: Annotated[bool | Literal["sheets"] | None, Auto] = Field(
+        default=None, description="auto, true, false or sheets"
+    )
     label_column: Annotated[str | None, Auto] = Field(
         default=None, description="auto, first, last, or a column's name or number"
     )

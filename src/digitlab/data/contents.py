@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from digitlab.data.decode.pictures import Pictures
+from digitlab.handwriting.character import Character
 from digitlab.models.pixels import Array
 
 
@@ -36,6 +37,8 @@ class Contents:
     lines: Array | None = None  # where it stands in a text file
     files: Sequence[str] | None = None  # the name of its picture file
     keys: Array | None = None  # its id in a table
+    characters: Sequence[Character | None] | None = None  # once pictures are cut up. None: blank
+    sheets: Array | None = None  # the number of the picture that it was cut from
     part_names: Sequence[str] = ("train", "test")  # of the first and the last
     is_official: bool = True  # whether their names say which parts they are
 
@@ -49,8 +52,10 @@ class Contents:
 
     def take(self, positions: Array) -> Self:
         """Some of the images, by their positions in ascending order."""
-        if len(positions) == len(self):
-            return self
+        return self if len(positions) == len(self) else self.select(positions)
+
+    def select(self, positions: Array) -> Self:
+        """As `take`, but a position may be repeated."""
         values, known = (
             None if column is None else column[positions]
             for column in (self.labels.values, self.labels.known)
@@ -66,6 +71,9 @@ class Contents:
         if self.parts is None or len(set(parts := self.parts[self.rows])) < 2:
             return None
         return int(self.rows[parts.argmax()])
+
+    def rows_by_sheet(self) -> list[Array]:
+        return np.split(self.rows, np.flatnonzero(np.diff(np.asarray(self.sheets)[self.rows])) + 1)
 
     def place(self, position: int) -> str:
         row = int(self.rows[position])

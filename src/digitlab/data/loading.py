@@ -16,7 +16,8 @@ from digitlab.data.interpret import interpret
 from digitlab.data.locate import Located, locate, locate_dataset, path_of
 from digitlab.data.recipe import settle
 from digitlab.data.rows import labelled
-from digitlab.data.shape import shape
+from digitlab.data.shape import shape, shrunk
+from digitlab.data.sheets import as_examples
 from digitlab.data.source import Source
 from digitlab.errors import DigitlabError, unknown
 from digitlab.models.transforms import deskew
@@ -28,10 +29,14 @@ def read_source(settings: Settings) -> Source:
     """A build's way. `predict` takes the same, but for its rows and with a model's recipe."""
     located = locate_dataset(settings.dataset)  # step 1
     everything = contents_of(located, settings, settings.image_size)  # steps 2 and 3
+    if settings.prepare == "sheets":
+        everything = as_examples(labelled(everything, None))
     contents = labelled(everything, settings.max_rows)
+    if settings.prepare is False and settings.image_size:
+        contents = shrunk(contents, settings.image_size)
     recipe = settle(contents, settings)
     pixels = shape(contents, recipe)  # step 4
-    source = Source.of(contents, len(everything), recipe, pixels, settings)
+    source = Source.of(contents, len(everything.characters or everything), recipe, pixels, settings)
     return replace(source, reading=replace(source.reading, is_kaggle=_is_kaggle(source)))
 
 
@@ -45,9 +50,30 @@ def contents_of(located: Located, settings: Settings, side: int | None) -> Conte
 def load_images(
     dataset: str | PathLike[str] = "mnist", *, cache: Path | None = None, **reading: Any
 ) -> Images:
-    """MNIST, or the images at a path. `reading` takes `deskew` and the settings for reading data.
+    """Read MNIST, or your own labelled images, as a build does.
 
-    Given a folder as `cache`, it keeps the decoded arrays there while the file stays the same.
+    Parameters
+    ----------
+    dataset : str or path, default "mnist"
+        "mnist", a folder of pictures, or a table, array or IDX file.
+    cache : path, optional
+        A folder in which to keep the decoded images while the files stay the same.
+    **reading
+        `deskew`, and the settings for reading data, such as `max_rows=600` or `prepare="sheets"`.
+
+    Returns
+    -------
+    Images
+        Its `X` has a row of pixels from 0 to 1 for each image, and its `y` their labels.
+
+    Examples
+    --------
+    >>> from digitlab import load_images
+    >>> images = load_images("mnist", max_rows=600)
+    >>> images.X.shape
+    (600, 784)
+    >>> images.y[:5].tolist()
+    [5, 0, 4, 1, 9]
     """
     for key in reading.keys() - {"deskew", *READING}:
         raise DigitlabError(unknown("setting", key, ["deskew", *READING]))

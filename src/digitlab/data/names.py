@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from unicodedata import normalize
 
-PICTURE = r"\.(png|jpe?g|bmp|gif|tiff?|webp|p[bgp]m|heic)"
+PICTURE = r"\.(png|jpe?g|bmp|gif|tiff?|webp|p[bgp]m|hei[cf])"
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 INDEX_NAMES = {"", "unnamed: 0", "index", "id", "imageid"}
 

@@ -34,8 +34,11 @@ def unprepared(contents: Contents, recipe: Recipe) -> Contents:
     if not isinstance(images, Pictures) and not recipe.prepare:
         return contents
     tiles = images.small if isinstance(images, Pictures) and not recipe.prepare else []
-    positions = np.flatnonzero([tile is not None and tile.shape == shape for tile in tiles])
-    squares = np.array([tiles[i] for i in positions], np.uint8).reshape(-1, *shape)
+    fitting = {
+        i: tile.pixels for i, tile in enumerate(tiles) if tile and tile.pixels.shape == shape
+    }
+    positions = np.array(list(fitting), int)
+    squares = np.array(list(fitting.values()), np.uint8).reshape(-1, *shape)
     is_plain = ~has_paper(squares) | (recipe.prepare is False)
     values = squares[is_plain].reshape(-1, recipe.side**2)
     return replace(contents.take(positions[is_plain]), images=values)
@@ -43,7 +46,8 @@ def unprepared(contents: Contents, recipe: Recipe) -> Contents:
 
 def settle(contents: Contents, settings: Settings) -> Recipe:
     """From the settings and, where they are silent, from the data."""
-    prepare, side = settings.prepare, _own_side(contents, settings.prepare)
+    prepare = settings.prepare and True  # sheets are prepared too
+    side = _own_side(contents, prepare)
     recipe = Recipe(contents.kind, prepare, side or 28, transpose=_transposes(contents, settings))
     plain = unprepared(contents, recipe) if side else contents.take(np.arange(0))
     # A picture or two on paper are prepared alone. With more, all are, so that they are alike.
@@ -71,7 +75,7 @@ def carry_over(recipe: Recipe, contents: Contents, settings: Settings) -> Recipe
     else:
         is_alike = recipe.kind == contents.kind
     transpose = _transposes(contents, settings, recipe.transpose if is_alike else None)
-    prepare = recipe.prepare if settings.prepare is None else settings.prepare
+    prepare = recipe.prepare if settings.prepare is None else bool(settings.prepare)
     new = replace(recipe, prepare=prepare, transpose=transpose)
 
     are_pictures = isinstance(contents.images, Pictures)
@@ -110,10 +114,11 @@ def _own_side(contents: Contents, prepare: bool | None) -> int | None:
     if not isinstance(images := contents.images, Pictures):
         return isqrt(images.shape[1])
     [first] = images[np.arange(1)].small
-    if first is None or len(first) != first.shape[1] or not is_image_width(first.size):
+    height, width = first.pixels.shape if first else (0, 0)
+    if height != width or not is_image_width(height * width):
         return None
-    is_uniform = all(tile is not None and tile.shape == first.shape for tile in images.small)
-    return len(first) if is_uniform or prepare is False else None
+    is_uniform = all(tile and tile.pixels.shape == (height, width) for tile in images.small)
+    return width if is_uniform or prepare is False else None
 
 
 def _typical_extent(values: Array) -> int:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from digitlab.data.contents import Contents
-from digitlab.data.decode.pictures import Pictures, thumbnail
+from digitlab.data.decode.pictures import WORKING_SIDE, Pictures, as_address
 from digitlab.data.inputs import content_digest
 from digitlab.data.locate import locate
 from digitlab.data.recipe import Recipe
+from digitlab.data.sheets import first_sheet
 from digitlab.models.pixels import Array, Pixels
 from digitlab.settings import Settings
 
@@ -29,6 +31,7 @@ class Reading:
     checksum: str
     recipe: Recipe
     originals: list[tuple[int, str]]  # a few rows, each with its picture before it was prepared
+    sheet: dict[str, Any]  # with `prepare: sheets`, one of them, with a box round each character
     layout: dict[str, Any]  # the settings that this very file needed, with its checksum
     deskewed: bool = False
     is_kaggle: bool = False  # 42,000 distinct MNIST images, as the 7×7 study had
@@ -62,6 +65,7 @@ class Source:
             checksum=checksum.hexdigest(),
             recipe=recipe,
             originals=_originals(contents) if recipe.prepare else [],
+            sheet=first_sheet(contents),
             layout=_layout(contents, settings),
         )
         hashes = [hash(row.tobytes()) for row in pixels.stored]
@@ -77,12 +81,13 @@ class Source:
 
 
 def _originals(contents: Contents) -> list[tuple[int, str]]:
-    if not isinstance(contents.images, Pictures):
+    if not isinstance(contents.images, Pictures) or contents.characters:
         return []
-    shown = np.unique(np.linspace(0, len(contents) - 1, 6).astype(int))
-    return list(
-        zip(contents.rows[shown].tolist(), contents.images[shown].each(thumbnail), strict=True)
-    )
+    originals = []
+    for i in np.unique(np.linspace(0, len(contents) - 1, 6).astype(int)):
+        picture = Image.fromarray(contents.images.grey(i, WORKING_SIDE).pixels)
+        originals.append((int(contents.rows[i]), as_address(ImageOps.contain(picture, (96, 96)))))
+    return originals
 
 
 def _layout(contents: Contents, settings: Settings) -> dict[str, Any]:

@@ -2,6 +2,6 @@
 
 1. ink.py          a picture  → ink, without the paper, its shadows or the table under it
 2. printed.py      that       → the same without ruled lines and boxes
-3. characters.py   its marks  → characters, line by line
+3. grouping.py     its marks  → characters, line by line
 4. preparation.py  each one   → an image. It runs these steps, and is the place to start.
 """

@@ -78,7 +78,7 @@ def _stroke_width(grey: Array) -> int:
     width, whole = max(grey.shape) // 100 + 1, sharpness(widest)
     while sharpness(width) < 0.8 * whole and width < widest:
         width = width * 3 // 2
-    return width
+    return int(width)
 
 
 def _is_table(ink: Array, paper: Array, window: int) -> Array:

@@ -47,7 +47,7 @@ class Mark:
     @property
     def points(self) -> Array:
         """The row and column of each of its pixels, in the picture."""
-        return np.argwhere(self.mask) + np.array([self.top, self.left])
+        return np.asarray(np.argwhere(self.mask) + np.array([self.top, self.left]))
 
     @property
     def crossings(self) -> float:
@@ -83,4 +83,4 @@ def typical_height(marks: Sequence[Mark]) -> int:
     ordered = sorted(marks, key=lambda mark: mark.height)
     areas = np.array([mark.area for mark in ordered])
     ink_so_far = np.cumsum(np.minimum(areas, areas.sum() / 3))
-    return ordered[np.searchsorted(ink_so_far, ink_so_far[-1] / 2, "right")].height
+    return ordered[int(np.searchsorted(ink_so_far, ink_so_far[-1] / 2, "right"))].height

@@ -1,24 +1,15 @@
 """From a scan or a photograph to images like MNIST's: of one character, or of each on a sheet."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from digitlab.handwriting.characters import characters_among, in_lines
+from digitlab.handwriting.character import Character
+from digitlab.handwriting.grouping import characters_among, in_lines
 from digitlab.handwriting.ink import ink_of
 from digitlab.handwriting.marks import Mark, typical_height
 from digitlab.handwriting.printed import erase_print
 from digitlab.models.pixels import Array
-
-
-@dataclass(frozen=True)
-class Character:
-    image: Array  # bytes, light on dark
-    line: int  # from 1
-    box: tuple[int, int, int, int]  # its left, top, width and height in the picture
-    is_oversize: bool = False  # too wide or tall for one digit, as digits that touch are
 
 
 def prepare(grey: Array, side: int, box: int) -> Array:
@@ -27,9 +18,10 @@ def prepare(grey: Array, side: int, box: int) -> Array:
     return _fitted(ink, Mark.joined(marks), side, box) if marks else np.zeros((side, side), "u1")
 
 
-def cut(grey: Array, side: int, box: int) -> list[Character]:
+def cut(grey: Array, side: int, box: int, as_one: bool = False) -> list[Character]:
     """Each character on a picture, in reading order."""
     ink, marks = _writing(grey)
+    marks = [Mark.joined(marks)] if as_one and marks else marks
     usual, characters = typical_height(marks) if marks else 0, []
     for number, line in enumerate(in_lines(marks), 1):
         for mark in line:

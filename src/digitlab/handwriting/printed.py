@@ -4,6 +4,8 @@ A printed line is straight for longer than a character's stroke can be. The boxe
 the characters themselves each say how long that is.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -131,12 +133,12 @@ def _open_along(shades: Array, slope: float, length: int, found: Array) -> None:
     ends = [0]
     while ends[-1] < length - 1:
         ends.append(min(2 * ends[-1] + 1, length - 1))
-    steps = list(zip(np.diff(np.round(slope * np.array(ends))), np.diff(ends), strict=True))
+    steps = [(round(slope * b) - round(slope * a), b - a) for a, b in pairwise(ends)]
     for down, right in steps:
-        shades = np.minimum(shades, _shifted(shades, -int(down), -right))
+        shades = np.minimum(shades, _shifted(shades, -down, -right))
     if shades.max() > 255 * FAINTEST / 3:
         for down, right in steps:
-            shades = np.maximum(shades, _shifted(shades, int(down), right))
+            shades = np.maximum(shades, _shifted(shades, down, right))
         np.maximum(found, shades, out=found)
 
 

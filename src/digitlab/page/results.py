@@ -102,6 +102,7 @@ def _describe(train: Images, held_out: Images) -> dict[str, Any]:
         "transposed": reading.recipe.transpose,
         "deskewed": reading.deskewed,
         "originals": reading.originals,
+        "sheet": reading.sheet,
         "is_kaggle": reading.is_kaggle,
         "is_mnist": whole.is_mnist,
         "side": whole.side,

@@ -1,30 +1,21 @@
-"""Labels new images with a saved model, as a Kaggle submission file."""
+"""`digitlab predict`: labels new images with a saved model, and says what it found."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from digitlab.data.contents import Contents
-from digitlab.data.inputs import content_digest
-from digitlab.data.loading import contents_of
-from digitlab.data.locate import locate
-from digitlab.data.recipe import Recipe, carry_over, unprepared
+from digitlab.data.recipe import Recipe, unprepared
 from digitlab.data.scale import describe
-from digitlab.data.shape import shape
 from digitlab.errors import DigitlabError, unknown
-from digitlab.models.pixels import Array, row_blocks
-from digitlab.predict import submission
-from digitlab.predict.current import current_model
-from digitlab.predict.saved import SavedModel
-from digitlab.runner.folder import Folder
+from digitlab.models.pixels import Array
+from digitlab.predict import show, submission
+from digitlab.predict.current import chosen_model
+from digitlab.predict.labelling import SETTINGS, Answers, answer, read
 from digitlab.runner.given import parse_assignments
 from digitlab.runner.params import blamed
-from digitlab.settings import READING, Settings
 
-SETTINGS = [key for key in READING if key not in ("class_names", "corrections")]
-FEW = 20  # pictures, for which each answer is printed too
+FEW = 20  # pictures, for which the answers are printed too
 
 
 def predict(
@@ -35,60 +26,67 @@ def predict(
     assignments: Sequence[str],
     probabilities: bool,
     tell: Callable[[str], None],
+    show_in: Path | None = None,
 ) -> None:
     """`model` is the name of one in `reports`, the path of a .npz file, or None for the best."""
     given = parse_assignments(assignments)
     for key, entry in given.items():
         if key not in SETTINGS:
             raise DigitlabError(f"{entry.origin}: {unknown('setting for predict', key, SETTINGS)}")
-    if model and model.lower().endswith(".npz"):
-        saved = SavedModel.read(Path(model))
-        trained_on = saved.trained_on
-    else:
-        model, saved, trained_on = current_model(Folder(reports, tell), model, probabilities)
-    submission.require_ours(out)
-    if probabilities and not hasattr(saved.pipeline, "predict_proba"):
-        raise DigitlabError(f"the {model} model gives no probabilities. Leave --model out.")
+    model, saved = chosen_model(model, reports, probabilities)
+    submission.require_ours(out, "--out")
+    if not out.parent.is_dir():
+        raise DigitlabError(f"{out}: the folder {out.parent} does not exist.")
 
     with blamed(given):
-        contents, recipe = _read(images, saved, {key: entry.value for key, entry in given.items()})
-    x, classes = shape(contents, recipe), saved.pipeline.classes_
+        contents, settings = read(images, saved, {key: entry.value for key, entry in given.items()})
+        targets = show.targets_in(show_in, contents) if show_in else []
+        answers = answer(contents, settings, saved, probabilities)
+    submission.write(out, answers.table())
 
-    def in_batches(method: Any) -> Array:
-        return np.concatenate([method(x[rows]) for rows in row_blocks(len(x), 50_000)])
-
-    labels = in_batches(saved.pipeline.predict)
-    columns: dict[str, Any] = {"ImageId": range(1, len(x) + 1), "Label": labels.tolist()}
-    if contents.files is not None:
-        columns["File"] = contents.files[: len(x)]
-    if probabilities:
-        proba = in_batches(saved.pipeline.predict_proba).T.round(6).tolist()
-        columns |= {f"P({label})": p for label, p in zip(classes, proba, strict=True)}
-    submission.write(out, columns)
-
-    for file, label in zip(contents.files or [], labels if len(x) <= FEW else [], strict=False):
-        tell(f"{file}: {label}")
-    source = f", trained on {trained_on}" if trained_on else ""
+    if contents.files is not None and len(contents) <= FEW:
+        for line in _readings(answers):
+            tell(line)
+    source = f", trained on {saved.trained_on}" if saved.trained_on else ""
     if saved.refitted_on:
         source += f" and refitted on all its {saved.refitted_on:,} labelled images"
-    how = ", ".join(_how_read(contents, recipe, saved.recipe))
-    count = f"{len(x):,} image{'s' * (len(x) != 1)}"
+    how = ", ".join(_how_read(answers, saved.recipe))
+    count = _counted(len(contents), "image")
+    if (n_characters := np.sum(~answers.is_blank)) > len(contents) - answers.is_blank.sum():
+        count = f"{n_characters:,} characters on {_counted(len(contents), 'picture')}"
     tell(f"Labelled {count} ({how}) with the {model} model{source}: {out}")
-    for line in _accuracy(contents, labels, classes):
+    for line in *_doubts(answers), *_accuracy(answers, saved.pipeline.classes_):
         tell(line)
+    if targets:
+        show.draw(targets, contents, answers)
+        tell(f"Drew the boxes and answers: {show_in if targets[1:] else targets[0]}")
 
 
-def _read(path: Path, saved: SavedModel, given: dict[str, Any]) -> tuple[Contents, Recipe]:
-    """By the steps that a build takes. The model's own training file is read as it was then."""
-    located = locate(path)
-    is_own = saved.layout and saved.layout["checksum"] == content_digest(located)
-    settings = Settings.pick((saved.layout if is_own else {}) | given)
-    contents = contents_of(located, settings, settings.image_size or saved.recipe.side)
-    contents = contents.take(np.arange(len(contents))[: settings.max_rows])
-    return contents, carry_over(saved.recipe, contents, settings)
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * int(n != 1)}"
 
 
-def _how_read(contents: Contents, recipe: Recipe, trained: Recipe) -> Iterator[str]:
+def _readings(answers: Answers) -> Iterator[str]:
+    """Each picture's name, and what is written on it, line by line."""
+    contents, texts = (
+        answers.contents,
+        np.where(answers.has_label, answers.guesses.astype(str), "?"),
+    )
+    gap = " " if np.char.str_len(texts).max() > 1 else ""
+    for rows in contents.rows_by_sheet():
+        lines: dict[int, list[str]] = {}
+        for row in rows:
+            if character := (contents.characters or [])[row]:
+                lines.setdefault(character.line, []).append(texts[row])
+        if len(rows) == 1:
+            yield f"{contents.place(rows[0])}: {texts[rows[0]] if lines else 'blank'}"
+        else:
+            yield f"{contents.place(rows[0])}:"
+            yield from (f"  {gap.join(line)}" for line in lines.values())
+
+
+def _how_read(answers: Answers, trained: Recipe) -> Iterator[str]:
+    contents, recipe = answers.contents, answers.recipe
     yield f"{recipe.side}×{recipe.side}"
     n_prepared = len(contents) - len(unprepared(contents, recipe))
     if n_prepared:
@@ -101,20 +99,32 @@ def _how_read(contents: Contents, recipe: Recipe, trained: Recipe) -> Iterator[s
         yield f"leaving out {', '.join(contents.left_out)}"
 
 
-def _accuracy(contents: Contents, predicted: Array, classes: Array) -> Iterator[str]:
+def _doubts(answers: Answers) -> Iterator[str]:
+    if n := answers.is_unfamiliar.sum():
+        outcome = "Labels are kept" if answers.has_label.all() else "Label is empty; see Guess"
+        yield f"Unlike the training images: {n:,} of {np.sum(~answers.is_blank):,}. {outcome}."
+    if n := answers.is_blank.sum():
+        yield f"No writing was found on {_counted(n, 'picture')}."
+
+
+def _accuracy(answers: Answers, classes: Array) -> Iterator[str]:
     """Of the images that have labels which the model could have given."""
-    labels = contents.labels
+    labels = answers.contents.labels
     if labels.values is None:
         return
     known = slice(None) if labels.known is None else labels.known
-    truth, predicted = labels.values[known].astype(str), predicted[known].astype(str)
+    truth = labels.values[known].astype(str)
     if classes.dtype.kind == "i" and np.char.isdecimal(truth).all():  # to this model, 07 is 7
         truth = np.char.lstrip(truth, "0")
         truth[truth == ""] = "0"
     scored = np.isin(truth, classes.astype(str))
     if n := scored.sum():
-        right = np.sum(truth == predicted)
-        yield f"Accuracy: {right / n:.2%} ({right:,} of {n:,}), by {labels.source}"
+        is_guessed = (truth == answers.guesses[known].astype(str)) & ~answers.is_blank[known]
+        right = np.sum(is_guessed & answers.has_label[known])
+        line = f"Accuracy: {right / n:.2%} ({right:,} of {n:,}), by {labels.source}"
+        if right < is_guessed.sum():
+            line += f". An empty Label counts as wrong; by Guess it is {is_guessed.sum() / n:.2%}"
+        yield line
     if strangers := np.unique(truth[~scored]).tolist():
         names = ", ".join(strangers[:10]) + ", …" * (len(strangers) > 10)
         yield (

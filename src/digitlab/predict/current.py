@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,19 @@ from digitlab.runner.workspace import noted_paths
 from digitlab.settings import PATHS, READING, Settings
 
 
-def current_model(
-    folder: Folder, name: str | None, with_probabilities: bool
-) -> tuple[str, SavedModel, str]:
-    """The one of that name or else the best, between its name and that of its data.
+def chosen_model(
+    name: str | None, reports: Path, with_probabilities: bool
+) -> tuple[str, SavedModel]:
+    """`name` is that of a model in `reports`, the path of a .npz file, or None for the best."""
+    if name and name.lower().endswith(".npz"):
+        return name, SavedModel.read(Path(name))
+    return _current_model(Folder(reports, print), name, with_probabilities)
 
-    Checksums take the place of a lock, so nothing is written.
-    """
+
+def _current_model(
+    folder: Folder, name: str | None, with_probabilities: bool
+) -> tuple[str, SavedModel]:
+    """Checksums take the place of a lock, so nothing is written."""
     folder.read_ledger()
     if not folder.ledger.records:
         raise DigitlabError(
@@ -56,7 +63,7 @@ def current_model(
             f"the {name} model was trained on {trained_on}, and those data have changed since. "
             f"Run `digitlab build`. To use the old model all the same, give --model {path}"
         )
-    return name, SavedModel.read(path, contents[0]), trained_on
+    return name, replace(SavedModel.read(path, contents[0]), trained_on=trained_on)
 
 
 def _most_accurate(folder: Folder, with_probabilities: bool) -> str:

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from dataclasses import dataclass
+from math import isqrt
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from digitlab.data.images import Images
+from digitlab.data.limits import is_image_width
 from digitlab.data.recipe import Recipe
 from digitlab.data.scale import describe
 from digitlab.errors import DigitlabError
@@ -25,9 +27,8 @@ from digitlab.models.strokes import StrokeFeatures
 from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
-FORMAT = (
-    3  # 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
-)
+# Format 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
+FORMAT = 3
 STROKES = "unit", "mean", "components"
 KINDS: dict[str, type[LinearClassifier]] = {
     "least_squares": LeastSquaresClassifier,
@@ -41,7 +42,9 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
     saved = SavedModel.read(Path(path))
     turn = Transpose().fit(np.zeros((1, saved.recipe.side**2)))
     steps = [step for _, step in saved.pipeline.steps]
-    return make_pipeline(turn, *steps) if _is_turned(saved.recipe) else saved.pipeline
+    pipeline = make_pipeline(*[turn] * _is_turned(saved.recipe), *steps)
+    pipeline.saved_ = saved  # so that `label_images` reads pictures as its build did
+    return pipeline
 
 
 def is_unfamiliar(pipeline: Pipeline, X: Any) -> Array:
@@ -146,6 +149,17 @@ class SavedModel:
     refitted_on: int  # so many labelled images, after it was scored; or 0
 
     @classmethod
+    def of(cls, model: Any) -> Self:
+        """One that `load_model` gave, or else any classifier of images like MNIST's."""
+        if isinstance(saved := getattr(model, "saved_", None), cls):
+            return saved
+        if not is_image_width(n_pixels := getattr(model, "n_features_in_", 0)):
+            raise DigitlabError("the model must be a classifier that is fitted to square images.")
+        side = isqrt(n_pixels)
+        pipeline = model if isinstance(model, Pipeline) else make_pipeline(model)
+        return cls(Recipe(None, None, side, round(side * 20 / 28)), pipeline, None, {}, 0)
+
+    @classmethod
     def read(cls, path: Path, content: bytes | None = None) -> Self:
         try:
             with np.load(io.BytesIO(content or path.read_bytes()), allow_pickle=False) as file:
@@ -161,7 +175,7 @@ class SavedModel:
 
     @classmethod
     def _from(cls, file: dict[str, Any]) -> Self:
-        """docs/data.md says which arrays are optional."""
+        """docs/predict.md says which arrays are optional."""
         side, settings = int(file["side"]), Settings.pick(json.loads(str(file["settings"])))
         steps: list[Any] = [Deskew()] * settings.deskew
         if settings.block_size:
@@ -178,7 +192,7 @@ class SavedModel:
         box = round(side * 20 / 28)
         recipe = Recipe(
             kind,
-            settings.prepare,
+            settings.prepare and True,
             side,
             box if settings.prepare else int(file.get("box", box)),
             bool(settings.transpose) != (kind == "EMNIST"),

@@ -1,9 +1,8 @@
-"""The file that `predict` writes. It overwrites only its own, which it knows by their checksums."""
+"""The files that `predict` writes. It overwrites only its own, known by their checksums."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+import pandas as pd
 
 from digitlab.checksums import checksum, file_digest
 from digitlab.csv_text import as_text
@@ -11,20 +10,21 @@ from digitlab.errors import DigitlabError, in_use
 from digitlab.runner.workspace import private_note, write_note
 
 
-def require_ours(out: Path) -> None:
+def require_ours(out: Path, option: str) -> None:
     if (out.exists() or out.is_symlink()) and not private_note(str(file_digest(out))).exists():
         raise DigitlabError(
             f"{out}: this is not an earlier prediction, and will not be overwritten. "
-            "Move it, or choose another --out."
+            f"Move it, or choose another {option}."
         )
-    if not out.parent.is_dir():
-        raise DigitlabError(f"{out}: the folder {out.parent} does not exist.")
 
 
-def write(out: Path, columns: Mapping[str, Iterable[object]]) -> None:
-    rows = (map(as_text, row) for row in zip(*columns.values(), strict=True))
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([columns, *rows])
-    content = text.getvalue().encode(errors="replace")
+def write(out: Path, table: pd.DataFrame) -> None:
+    texts = {name: table[name].map(as_text) for name in table.select_dtypes(exclude="number")}
+    text = table.assign(**texts).to_csv(index=False, lineterminator="\n")
+    write_bytes(out, text.encode(errors="replace"))
+
+
+def write_bytes(out: Path, content: bytes) -> None:
     write_note(private_note(checksum(content)))
     partial = out.with_name(f".digitlab-{checksum(content)[:16]}")
     try:

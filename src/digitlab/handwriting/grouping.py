@@ -19,9 +19,10 @@ def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
         return []
     height = typical_height(marks)
     marks = _joined([mark for mark in marks if mark.size > height / 8], height)
-    is_dash = len(marks) == 1 and marks[0].width > shape[1] / 4  # which may be a class too
-    smallest = max(0.4 * typical_height(marks), 8, max(shape) / 150)
-    return [mark for mark in marks if mark.height >= smallest or is_dash]
+    height = typical_height(marks)
+    marks = [mark for mark in marks if mark.height >= 0.4 * height]
+    lowest = max(8, max(shape) / 150)  # but for a long dash, which may be a class too
+    return [mark for mark in marks if mark.height >= lowest or mark.width > shape[1] / 4]
 
 
 def _is_at_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
@@ -52,7 +53,8 @@ def _joined(marks: list[Mark], height: int) -> list[Mark]:
             other: gap
             for other in waiting
             if abs(other.top - mark.top) < 2 * max(other.size, height)
-            and (gap := _gap_within_character(mark, other, height if is_sheet else None)) is not None
+            and (gap := _gap_within_character(mark, other, height if is_sheet else None))
+            is not None
         }
         if gaps:
             nearest = min(gaps, key=gaps.__getitem__)

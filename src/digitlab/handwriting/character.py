@@ -1,0 +1,13 @@
+"""What is found on a sheet. It is apart from the finding, which needs SciPy."""
+
+from dataclasses import dataclass
+
+from digitlab.models.pixels import Array
+
+
+@dataclass(frozen=True)
+class Character:
+    image: Array  # bytes, light on dark
+    line: int  # from 1
+    box: tuple[int, int, int, int]  # its left, top, width and height in the picture
+    is_oversize: bool = False  # too wide or too tall for one digit, as digits that touch are
