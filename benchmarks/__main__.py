@@ -12,12 +12,13 @@ PARTS = {
     "other-data": models.other_data,
     "tables": models.tables,
     "builds": builds.run,
+    "handwriting": builds.handwriting,
     "inputs": builds.inputs,
     "scale": builds.scale,
     "wide": builds.wide,
 }
 
-chosen = sys.argv[1:] or ["models", "strokes", "builds"]
+chosen = sys.argv[1:] or ["models", "strokes", "builds", "handwriting"]
 if unknown := set(chosen) - PARTS.keys():
     sys.exit(f"Unknown part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
 for part in chosen:

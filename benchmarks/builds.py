@@ -15,10 +15,10 @@ import nbformat
 import numpy as np
 import pandas as pd
 import psutil
-from PIL import Image
 from scipy import ndimage
 from tornado.websocket import websocket_connect
 
+from benchmarks.sheets import write_sheet, write_tiles
 from benchmarks.timing import FASHION, line, timed
 from digitlab import load_images
 from digitlab.runner.project import STARTER, find_sections
@@ -28,8 +28,7 @@ SECTIONS = [section.name for section in find_sections(STARTER)]
 SEVEN = SECTIONS[:7]
 
 
-def run(folder: Path) -> None:
-    _install(folder)
+def _unit(folder: Path) -> float:
     cell, kernel = nbformat.v4.new_code_cell(IMPORTS), {"name": "python3", "display_name": "U"}
     metadata = {"kernelspec": kernel | {"language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=metadata), folder / "u.ipynb")
@@ -41,6 +40,12 @@ def run(folder: Path) -> None:
         5,
     )
     line("U: papermill and nbconvert on imports alone", unit)
+    return unit
+
+
+def run(folder: Path) -> None:
+    _install(folder)
+    unit = _unit(folder)
 
     def report(work: str, seconds: float, target: float) -> None:
         line(
@@ -87,12 +92,7 @@ def inputs(folder: Path) -> None:
     frame[42000:].to_csv(folder / "test.csv", index=False)
     frame.insert(0, "label", mnist.y)
     frame[:42000].to_csv(folder / "train.csv", index=False)
-    for row in range(10000):
-        (home := folder / f"pictures/{mnist.y[row]}").mkdir(parents=True, exist_ok=True)
-        Image.fromarray(mnist.X.stored[row].reshape(28, 28)).save(home / f"{row}.png")
     works = {
-        "Reading 10,000 small pictures": lambda: load_images(folder / "pictures"),
-        "The same, preparing each": lambda: load_images(folder / "pictures", prepare=True),
         "make digits": lambda: _fresh_build(folder, "--every-digit"),
         "Whole report, 42,000-row CSV": lambda: _fresh_build(folder, "--set=dataset=train.csv"),
         "Then, after changing k": lambda: _build(folder, "--set=dataset=train.csv", "--set=k=7"),
@@ -100,6 +100,22 @@ def inputs(folder: Path) -> None:
     }
     for work, command in works.items():
         line(work, timed(command)[0])
+
+
+def handwriting(folder: Path) -> None:
+    """Pictures: one large sheet, and many small ones."""
+    _install(folder)
+    unit = _unit(folder)
+    write_sheet(folder / "sheet.jpg")
+    _build(folder, "stroke_features")
+    seconds, _ = timed(lambda: _call(folder, "digitlab", "predict", "sheet.jpg"), 5)
+    right = np.sum(pd.read_csv(folder / "submission.csv").Label == load_images(max_rows=100).y)
+    detail = f"{seconds / unit:.2f} U (target 0.7 U), {right} right"
+    line("predict, a 12-megapixel sheet of 100 digits", seconds, detail, seconds <= 0.7 * unit)
+
+    write_tiles(tiles := folder / "tiles")
+    line("Reading 10,000 small pictures", timed(lambda: load_images(tiles), 3)[0])
+    line("The same, preparing each", timed(lambda: load_images(tiles, prepare=True), 3)[0])
 
 
 def scale(folder: Path) -> None:

@@ -89,7 +89,7 @@ MAY_IMPORT = {
     "handwriting": ["models"],
     "data": ["handwriting", "models"],
     "plots": ["models"],
-    "predict": ["data", "models", "runner"],
+    "predict": ["data", "handwriting", "models", "runner"],
     "page": ["data", "models", "plots", "predict", "runner"],
     "runner": ["data", "site"],
     "site": ["models", "runner"],

@@ -37,7 +37,7 @@ def squares(mnist):
 
 def prepared(*files):
     pictures = Pictures(list(files), [""] * len(files))
-    return np.array(pictures.each(lambda grey: prepare(grey, 28, 20).ravel()), int)
+    return np.array(pictures.each(lambda grey: prepare(grey.pixels, 28, 20).ravel()), int)
 
 
 def test_small_pictures_are_taken_as_they_are_from_folders_lists_and_parquet(

@@ -177,8 +177,11 @@ def predict(
     sheets, get a row for each character, with its file and place. One that is unlike the training
     images prints as ?, and has no Label.
     """
+    gc.disable()  # collecting while the libraries are imported would take a fifth of their time
     from digitlab.predict.command import predict
 
+    gc.freeze()
+    gc.enable()
     predict(images, out, model, reports, assignments, probabilities, click.echo, show)
 
 

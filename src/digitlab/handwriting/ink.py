@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from digitlab.handwriting.morphology import closed, dilated
 from digitlab.models.pixels import Array
 
 TILE = 64  # a picture up to this size is one character, and has no room for grain or specks
@@ -19,22 +20,15 @@ def ink_of(grey: Array) -> Array:
     if is_page := max(grey.shape) > PAGE:
         window = min(window, 3 * _stroke_width(smooth) | 1)
         grey = (grey + smooth) / 2  # which has less noise, but keeps a fine pen's line
-    paper = _closed(smooth, window, window)
+    paper = closed(smooth, window, window)  # which wipes out the strokes, and leaves the shadows
     if is_page:
-        paper = ndimage.minimum_filter(paper, 3)  # smoothing has spread the sheet past its edge
+        paper = -dilated(-paper, 3, 3)  # smoothing has spread the sheet past its edge
     # Where there is little light, as on a dark table, the camera's noise would pass for ink.
     ink = (paper - grey) / np.maximum(paper, max(0.4 * paper.max(), 1))
     if is_page:
         ink[_is_table(ink, paper, window)] = 0
     sample = np.sort(ink[:: 1 + len(ink) // 50], axis=None)
     return np.asarray(ink - max(sample[len(sample) // 4], 0))
-
-
-def _closed(grey: Array, height: int, width: int) -> Array:
-    """Without the dark things that are narrower than a window. Paper and its shadows are left."""
-    top, left = height // 2, width // 2
-    closed = ndimage.grey_closing(np.pad(grey, [(top,), (left,)], "edge"), (height, width))
-    return np.asarray(closed[top : top + len(grey), left : left + grey.shape[1]])
 
 
 def _has_light_ink(grey: Array) -> bool:
@@ -48,8 +42,8 @@ def _has_light_ink(grey: Array) -> bool:
         middle = np.s_[:, width // 5 : width - width // 5]
         like_border = np.mean(np.abs(rows[middle] - (low + high) / 2) < 0.1 * max(above, below))
         if like_border < 0.2 or max(above, below) < 4 * min(above, below):
-            skew = np.mean([_skew(_detail(rows, max(grey.shape) // n)[middle]) for n in (40, 15)])
-            return bool(skew > 0.5)
+            windows = (max(grey.shape) // n for n in (40, 15, 6))  # from a pen to a marker
+            return bool(np.mean([_skew(_detail(rows, w)[middle]) for w in windows]) > 0.5)
     return bool(above > below)
 
 
@@ -72,7 +66,7 @@ def _stroke_width(grey: Array) -> int:
     weight = np.outer(np.hanning(len(rows) + 2)[1:-1], np.hanning(rows.shape[1])[1:-1]) ** 2
 
     def sharpness(width: int) -> float:
-        narrow = _closed(rows, 1, width) - rows
+        narrow = closed(rows, 1, width | 1) - rows
         return float(np.sum(weight * np.square(np.square(narrow[:, 2:] - narrow[:, :-2]))))
 
     width, whole = max(grey.shape) // 100 + 1, sharpness(widest)

@@ -26,7 +26,7 @@ def cut(grey: Array, side: int, box: int, as_one: bool = False) -> list[Characte
     for number, line in enumerate(in_lines(marks), 1):
         for mark in line:
             place = mark.left, mark.top, mark.width, mark.height
-            is_oversize = mark.width > 1.4 * max(mark.height, usual) or mark.height > 2 * usual
+            is_oversize = mark.width > 1.5 * max(mark.height, usual) or mark.height > 2 * usual
             characters.append(Character(_fitted(ink, mark, side, box), number, place, is_oversize))
     return characters
 

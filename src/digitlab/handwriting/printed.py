@@ -4,16 +4,15 @@ A printed line is straight for longer than a character's stroke can be. The boxe
 the characters themselves each say how long that is.
 """
 
-from itertools import pairwise
-
 import numpy as np
-from scipy import ndimage
 
 from digitlab.handwriting.marks import FAINTEST, FEW, Mark, marks_in, typical_height, written_marks
+from digitlab.handwriting.morphology import closed, dilated, opened_along
 from digitlab.models.pixels import Array
 
 STEEPEST = 0.25  # the slope of a printed line, on a sheet that is photographed askew
 SHORTEST = 16  # pixels
+TRACE = 255 * FAINTEST / 3  # the faintest line that is erased, as a byte
 TANGLED = 6  # crossings, which are more than a character has
 
 
@@ -34,7 +33,7 @@ def erase_print(ink: Array) -> list[Mark]:
     # In a narrow strip, a character may well reach from side to side.
     down, across = (0.9 * max(side, max(ink.shape) / 2) for side in ink.shape)
     if _may_be_ruled(ink, marks, down, across):
-        _erase(ink, _lines(ink, across), _lines(ink.T, down).T)
+        _erase(ink, *_lines(ink, across, down))
         marks = written_marks(ink)
 
     length = _longest_stroke(marks, max(ink.shape))
@@ -94,8 +93,8 @@ def _spans(mask: Array) -> Array:
 def _erase_within(ink: Array, mark: Mark, across: float, down: float) -> None:
     """One mark's straight lines, but for strokes that are much darker than most of those."""
     near = ink[mark.box_with_margin(2)]
-    level, upright = _lines(near, across), _lines(near.T, down).T
-    if (is_line := level > FAINTEST).any():
+    level, upright = _lines(near, across, down)
+    if (is_line := level > 255 * FAINTEST).any():
         darkest = 1.7 * np.median(level[is_line])
         level[level > darkest] = upright[upright > darkest] = 0
     _erase(near, level, upright)
@@ -103,49 +102,35 @@ def _erase_within(ink: Array, mark: Mark, across: float, down: float) -> None:
 
 def _erase(ink: Array, level: Array, upright: Array) -> None:
     """Where a stroke crosses a line, it is darker than the line, or goes on at both sides."""
-    printed = 1 - (1 - level) * (1 - upright)
-    is_erased = (printed > FAINTEST / 3) & (ink < 1.3 * printed + 0.06)
-    before = ink[is_erased]
-    ink[is_erased] = 0
-    reach = 7 + max(ink.shape) // 400 * 2
-    vertically, sideways = (ndimage.grey_closing(ink, size) for size in ((reach, 1), (1, reach)))
-    bridged = np.where(level > upright, vertically, sideways)
-    ink[is_erased] = np.minimum(before, bridged[is_erased])
+    at = np.nonzero(np.maximum(level, upright) > TRACE)
+    printed = 1 - (1 - level[at] / 255) * (1 - upright[at] / 255)
+    before = ink[at]
+    is_print = before < 1.3 * printed + 0.06
+    at, before = (at[0][is_print], at[1][is_print]), before[is_print]
+    ink[at] = 0
+    rest, reach = _as_bytes(ink), 7 + max(ink.shape) // 400 * 2
+    is_level = level[at] > upright[at]
+    bridged = np.where(is_level, closed(rest, reach, 1)[at], closed(rest, 1, reach)[at])
+    ink[at] = np.minimum(before, bridged / 255)
 
 
-def _lines(ink: Array, length: float) -> Array:
-    """The shade of the nearly level lines that are so long: an opening, at each of many slopes."""
-    length = max(round(length), SHORTEST)
-    found = np.zeros(ink.shape, np.uint8)
-    if length <= ink.shape[1]:
-        shades = np.ascontiguousarray(ink.clip(0, 1) * 255).astype(np.uint8)
-        # Thickened, a line may bend a little, or lie between two of the slopes.
-        play = 1 + length // 150
-        shades = ndimage.maximum_filter(shades, (2 * play + 1, 3))
-        for rise in range(0, int(STEEPEST * length) + 1, 2 * play):
-            for slope in {rise / length, -rise / length}:
-                _open_along(shades, slope, length, found)
-    return np.asarray(ndimage.maximum_filter(found, (3, 1)) / np.float32(255))
+def _lines(ink: Array, across: float, down: float) -> tuple[Array, Array]:
+    """The shades, as bytes, of the level and of the upright lines that are so long."""
+    shades = _as_bytes(ink)
+    return _level_lines(shades, across), _level_lines(shades.T.copy(), down).T.copy()
 
 
-def _open_along(shades: Array, slope: float, length: int, found: Array) -> None:
-    """Raises `found` to the opening by one segment. That is built by doubling, for speed."""
-    ends = [0]
-    while ends[-1] < length - 1:
-        ends.append(min(2 * ends[-1] + 1, length - 1))
-    steps = [(round(slope * b) - round(slope * a), b - a) for a, b in pairwise(ends)]
-    for down, right in steps:
-        shades = np.minimum(shades, _shifted(shades, -down, -right))
-    if shades.max() > 255 * FAINTEST / 3:
-        for down, right in steps:
-            shades = np.maximum(shades, _shifted(shades, down, right))
-        np.maximum(found, shades, out=found)
+def _level_lines(shades: Array, least: float) -> Array:
+    """An opening, at each of many slopes."""
+    length, found = max(round(least), SHORTEST), np.zeros_like(shades)
+    play = 1 + length // 150  # thickened by this, a line may bend, or lie between two slopes
+    shades = dilated(shades, 2 * play + 1, 3)
+    steepest = int(STEEPEST * length / (2 * play)) * 2 * play
+    for rise in range(-steepest, steepest + 1, 2 * play):
+        if (opening := opened_along(shades, rise / length, length, TRACE)) is not None:
+            np.maximum(found, opening, out=found)
+    return dilated(found, 3, 1)
 
 
-def _shifted(image: Array, down: int, right: int) -> Array:
-    def part(shift: int) -> slice:
-        return slice(shift, None) if shift >= 0 else slice(shift)
-
-    moved = np.zeros_like(image)
-    moved[part(down), part(right)] = image[part(-down), part(-right)]
-    return moved
+def _as_bytes(ink: Array) -> Array:
+    return (255 * ink).clip(0, 255).astype(np.uint8)

@@ -16,6 +16,7 @@ from digitlab.data.recipe import Recipe, carry_over
 from digitlab.data.shape import shape, shrunk
 from digitlab.data.sheets import cut_up
 from digitlab.errors import DigitlabError, explained, unknown
+from digitlab.handwriting.character import Character
 from digitlab.models.pixels import Array, row_blocks
 from digitlab.predict.current import chosen_model
 from digitlab.predict.saved import SavedModel, is_unfamiliar
@@ -134,28 +135,30 @@ def answer(
         contents = cut_up(contents, recipe, as_one=settings.prepare is True)
     x = shape(contents, recipe)
 
-    # Features take longer than scores, so they are made once.
+    is_blank, share = np.zeros(len(x), bool), np.ones(len(x))
+    if contents.characters is not None:
+        is_blank = np.array([character is None for character in contents.characters])
+        if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
+            share = np.array(list(map(_share_of_limit, contents.characters)))
+
     guesses, unfamiliar, proba = [], [], []
     for rows in row_blocks(len(x), 50_000):
-        features = model[:-1].transform(x[rows]) if len(model) > 1 else x[rows]
+        features = (
+            model[:-1].transform(x[rows]) if len(model) > 1 else x[rows]
+        )  # once for all three
         guesses.append(model[-1].predict(features))
-        unfamiliar.append(is_unfamiliar(model[-1:], features))
+        unfamiliar.append(is_unfamiliar(model[-1:], features, share[rows]))
         if with_probabilities:
             proba.append(model[-1].predict_proba(features).round(6))
     headings = [f"P({label})" for label in model.classes_]
     columns = dict(zip(headings, np.concatenate(proba).T, strict=True)) if proba else {}
-    answers = Answers(
-        contents,
-        recipe,
-        np.concatenate(guesses),
-        np.zeros(len(x), bool),
-        np.concatenate(unfamiliar),
-        columns,
-    )
-    if (characters := contents.characters) is None:
-        return answers
-    is_blank = np.array([character is None for character in characters])
-    is_odd = answers.is_unfamiliar
-    if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
-        is_odd = is_odd | [bool(character and character.is_oversize) for character in characters]
-    return replace(answers, is_blank=is_blank, is_unfamiliar=is_odd & ~is_blank)
+    is_odd = (np.concatenate(unfamiliar) | (share == 0)) & ~is_blank
+    return Answers(contents, recipe, np.concatenate(guesses), is_blank, is_odd, columns)
+
+
+def _share_of_limit(character: Character | None) -> float:
+    """On leverage. Digits that touch can pass for one, so a wide mark must look more familiar."""
+    if character is None:
+        return 1
+    _, _, width, height = character.box
+    return 0 if character.is_oversize else 0.65 if width > 1.1 * height else 1

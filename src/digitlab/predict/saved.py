@@ -47,14 +47,14 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
     return pipeline
 
 
-def is_unfamiliar(pipeline: Pipeline, X: Any) -> Array:
-    """For each image: is its leverage past the model's limit? Never, for a model that has none."""
+def is_unfamiliar(pipeline: Pipeline, X: Any, share: Array | float = 1) -> Array:
+    """For each image: is its leverage past that share of the model's limit, if it has one?"""
     *steps, classifier = (step for _, step in pipeline.steps)
     if getattr(classifier, "max_leverage_", np.inf) == np.inf:
         return np.zeros(len(X), dtype=bool)
     for step in steps:
         X = step.transform(X)
-    return np.asarray(classifier.leverage(X) > classifier.max_leverage_)
+    return np.asarray(classifier.leverage(X) > share * classifier.max_leverage_)
 
 
 def _is_turned(recipe: Recipe) -> bool:
