@@ -34,13 +34,13 @@ class Sheet:
                 cells.append((left, top))
                 down, right = rng.integers(-size // 12, size // 12 + 1, 2)
                 place = ink[top + down :, left + right :][:size, :size]
-                np.maximum(place, self._written(image), out=place)
+                np.maximum(place, self.written(image), out=place)
         for down, right in rng.integers(0, np.array(shape) - 3, (self.specks, 2)):
             ink[down : down + 3, right : right + 2] = 1
         page = (1 - self.pen * ink) * (1 - self.shade * self._printed(shape, cells))
         return self._lit(1.2 - page if self.chalk else page, rng)
 
-    def _written(self, image):
+    def written(self, image):
         large = np.asarray(Image.fromarray(image).resize((self.size,) * 2, Image.BICUBIC)) / 255
         if not self.thin:
             return large

@@ -171,10 +171,10 @@ def test_photographs_are_classified_nearly_as_well_as_the_digits_in_them(
     output = default_report.succeed("predict", folder, "--out", out, "--probabilities")
     assert "with the strokes model" in output
     table = pd.read_csv(out)
-    assert list(table) == ["ImageId", "Label", "File", *(f"P({digit})" for digit in range(10))]
+    assert list(table)[9:] == [f"P({digit})" for digit in range(10)]
     truth = table.File.map(dict(zip(names, y, strict=True)))
     assert np.mean(table.Label == truth) > 0.97
-    assert table.iloc[:, 3:].max(axis=1).mean() == pytest.approx(
+    assert table.iloc[:, 9:].max(axis=1).mean() == pytest.approx(
         np.mean(table.Label == truth), abs=0.03
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import FASHION, idx_bytes, save, tiles
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.io import savemat
 
@@ -34,7 +34,7 @@ def trained(dataset, **settings):
     """As a build saves it. Returns the model and its images."""
     images = load_images(dataset, **settings)
     model = LogisticClassifier().fit(images.X, images.y)
-    Path("model.npz").write_bytes(saved.to_bytes(model, images))
+    Path("model.npz").write_bytes(saved.to_bytes(saved.savable(model, images), images))
     return model, images
 
 
@@ -43,7 +43,9 @@ def answers(path, *settings):
     said = []
     predict(Path(path), Path("out.csv"), "model.npz", Path(), settings, True, said.append)
     table = pd.read_csv("out.csv", index_col="ImageId")
-    return table.set_index("File") if "File" in table else table, "\n".join(said)
+    if "File" in table:
+        table = table.assign(Label=table.Guess).set_index("File").filter(regex=r"Label|P\(")
+    return table, "\n".join(said)
 
 
 def npz(name, **arrays):
@@ -187,7 +189,7 @@ def test_one_pictures_answer_never_depends_on_the_others(dataset):
     together, _ = answers(save(Path("all"), names, pictures))
     assert_array_equal(together.Label[7:], model.predict(images.X[:60]))
     for name in names[:9]:
-        assert np.abs(answers(f"all/{name}")[0] - together.loc[[name]]).max(axis=None) < 1e-5
+        assert_allclose(answers(f"all/{name}")[0], together.loc[[name]], atol=1e-5)
 
 
 def test_a_label_that_the_model_does_not_know_is_named_and_not_scored(digits):

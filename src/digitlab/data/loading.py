@@ -52,6 +52,8 @@ def load_images(
 ) -> Images:
     """Read MNIST, or your own labelled images, as a build does.
 
+    It returns `Images`: `X` has a row of pixels from 0 to 1 for each, and `y` has their labels.
+
     Parameters
     ----------
     dataset : str or path, default "mnist"
@@ -60,11 +62,6 @@ def load_images(
         A folder in which to keep the decoded images while the files stay the same.
     **reading
         `deskew`, and the settings for reading data, such as `max_rows=600` or `prepare="sheets"`.
-
-    Returns
-    -------
-    Images
-        Its `X` has a row of pixels from 0 to 1 for each image, and its `y` their labels.
 
     Examples
     --------

@@ -75,7 +75,9 @@ def _gap_within_character(a: Mark, b: Mark, usual_height: int | None) -> float |
     overlap = (a.width + b.width - width) / narrower
     if lower < (0.4 if usual_height else 0.3) * full:  # such as the bar of a 5
         widest = 0.35
-    elif lower < 0.75 * full and width < 1.2 * full:  # such as the two strokes of a 4
+    elif lower < 0.75 * full and (
+        width < 1.2 * full or overlap > 0.2
+    ):  # such as the two strokes of a 4
         is_column = height > max(a.height + b.height, 2.2 * width)  # of two characters
         widest = 0.2 if overlap > 0.2 and not is_column else 0.1
     elif width < full and (overlap > 0.7 or not usual_height):  # a stroke where the pen skipped

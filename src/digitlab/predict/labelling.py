@@ -65,6 +65,10 @@ def label_images(
 ) -> pd.DataFrame:
     """Label a photographed sheet, a folder of pictures or a file of images, as `predict` does.
 
+    It returns a DataFrame of `ImageId` and `Label`. Picture files get a row for each character, in
+    reading order, and `File`, `Line`, `Left`, `Top`, `Width`, `Height` and `Guess` too. Their
+    `Label` is missing where the character is unlike the training images.
+
     Parameters
     ----------
     path : str or path
@@ -80,13 +84,6 @@ def label_images(
     **reading
         Settings for reading data, such as `pixel_range="255..0"`.
 
-    Returns
-    -------
-    pandas.DataFrame
-        `ImageId` and `Label`. Picture files get a row for each character, in reading order, and
-        `File`, `Line`, `Left`, `Top`, `Width`, `Height` and `Guess` too. Their `Label` is missing
-        where the character is unlike the training images.
-
     Examples
     --------
     >>> from PIL import Image, ImageDraw
@@ -98,8 +95,8 @@ def label_images(
     >>> sheet.save("sheet.png")
     >>> label_images("sheet.png", "strokes")[["Line", "Left", "Guess"]]
        Line  Left  Guess
-    0     1    39      7
-    1     1   149      0
+    0     1    40      7
+    1     1   150      0
     """
     for key in reading.keys() - set(SETTINGS):
         raise DigitlabError(unknown("setting", key, SETTINGS))
