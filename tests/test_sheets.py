@@ -98,7 +98,8 @@ def test_a_sheet_is_read_line_by_line(sheet, model, x, y):
 def test_printed_lines_are_no_ones_and_ones_are_no_lines(ruling, model, x, y):
     sheet = Sheet(ruling=ruling, pitch=0.7, angle=2, specks=5)
     assert cut(np.asarray(sheet.photograph([0 * x[:6]] * 2)), 28, 20) == []
-    assert lines_on(sheet.photograph([x[y == 1][:6]]), model) == ["111111"]
+    for n in 1, 6:
+        assert lines_on(sheet.photograph([x[y == 1][:n]]), model) == ["1" * n]
 
 
 def test_a_line_or_a_box_costs_a_lone_digit_little(model, x, y):
@@ -141,6 +142,15 @@ def test_strokes_that_do_not_join_are_one_character_and_neighbours_are_not(model
     row = drawn(*five(20), *four(85), *ones, *five(190), *four(250))
     assert lines_on(row, model) == ["541154"]
     assert len(label_images("sheet.jpg", model, prepare=True)) == 1
+
+
+def test_a_dark_margin_and_a_punched_hole_are_not_read_and_a_faint_digit_is(model, x, y):
+    digits = x[:12].copy()
+    digits[3] //= 2
+    page = Sheet(ruling="ruled", shade=0.2, pen=0.55).photograph([digits[:6], digits[6:]])
+    ImageDraw.Draw(page).line([(70, 40), (72, 260)], 70, 2)
+    ImageDraw.Draw(page).ellipse([(470, 130), (495, 155)], 0)
+    assert "".join(lines_on(page, model)) == "".join(map(str, y[:12]))
 
 
 def test_print_that_shows_through_is_not_read(model, x, y):

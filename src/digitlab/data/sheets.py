@@ -106,7 +106,7 @@ def with_boxes(grey: Grey, characters: Sequence[Character], answers: Sequence[st
         colour = ORANGE if answer.startswith("?") else BLUE
         corners = left - 2 * pen, top - 2 * pen, left + width + 2 * pen, top + height + 2 * pen
         draw.rectangle(corners, outline=colour, width=pen)
-        size = int(np.clip(0.55 * height, 14, 48))
+        size = int(np.clip(0.55 * height, 12 * pen, 48))
         at = max(corners[0], 0), max(corners[1] - 1.1 * size, 0)
         font = ImageFont.load_default(size)
         draw.text(at, answer, colour, font, stroke_width=2, stroke_fill="white")

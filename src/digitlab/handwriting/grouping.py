@@ -3,7 +3,7 @@
 import numpy as np
 
 from digitlab.handwriting.ink import TILE
-from digitlab.handwriting.marks import FEW, Mark, typical_height
+from digitlab.handwriting.marks import FEW, LOWEST, Mark, typical_height
 from digitlab.models.pixels import Array
 
 
@@ -21,7 +21,7 @@ def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
     marks = _joined([mark for mark in marks if mark.size > height / 8], height)
     height = typical_height(marks)
     marks = [mark for mark in marks if mark.height >= 0.4 * height]
-    lowest = max(8, max(shape) / 150)  # but for a long dash, which may be a class too
+    lowest = max(LOWEST, max(shape) / 150)  # but for a long dash, which may be a class too
     return [mark for mark in marks if mark.height >= lowest or mark.width > shape[1] / 4]
 
 
@@ -80,7 +80,7 @@ def _gap_within_character(a: Mark, b: Mark, usual_height: int | None) -> float |
     ):  # such as the two strokes of a 4
         is_column = height > max(a.height + b.height, 2.2 * width)  # of two characters
         widest = 0.2 if overlap > 0.2 and not is_column else 0.1
-    elif width < full and (overlap > 0.7 or not usual_height):  # a stroke where the pen skipped
+    elif width < 1.1 * full and (overlap > 0 or not usual_height):  # a stroke where the pen skipped
         widest = 0.07
     else:
         return None

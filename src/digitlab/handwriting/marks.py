@@ -11,6 +11,7 @@ from digitlab.models.pixels import Array
 
 FAINTEST = 0.1  # ink that is any fainter is the paper's grain
 FEW = 4  # marks, which may all be strokes of one character, and so say little of its height
+LOWEST = 8  # pixels, for a character to be read
 NEIGHBOURS = np.ones((3, 3), bool)
 
 
@@ -73,9 +74,18 @@ def written_marks(ink: Array) -> list[Mark]:
     """Without grain, or marks that stay faint beside the others, as print that shows through."""
     if (strongest := float(ink.max())) < FAINTEST:
         return []
-    marks = marks_in(ink > min(0.3 * strongest, 0.2), smallest=1 + max(ink.shape) // 400)
-    enough = min(max(0.5 * strongest, FAINTEST), 0.33)
-    return [mark for mark in marks if ink[mark.box][mark.mask].max() >= enough]
+    peaks = _peaks(ink, strongest)
+    if len(peaks) > FEW:  # a sheet's usual pen may be far fainter than its darkest spot
+        peaks = _peaks(ink, float(np.quantile(list(peaks.values()), 0.7)))
+    return list(peaks)
+
+
+def _peaks(ink: Array, pen: float) -> dict[Mark, float]:
+    """The marks that such a pen could have made, each with its darkest shade."""
+    marks = marks_in(ink > min(0.3 * pen, 0.2), smallest=1 + max(ink.shape) // 400)
+    peaks = {mark: float(ink[mark.box][mark.mask].max()) for mark in marks}
+    enough = min(max(0.45 * pen, FAINTEST), 0.33)
+    return {mark: peak for mark, peak in peaks.items() if peak >= enough}
 
 
 def typical_height(marks: Sequence[Mark]) -> int:

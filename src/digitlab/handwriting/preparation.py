@@ -54,7 +54,7 @@ def _strokes(ink: Array, mark: Mark) -> Array:
     near[top + 2 - mark.top :, left + 2 - mark.left :][: len(around), : around.shape[1]] = around
     strokes = np.pad(mark.mask, 2)
     strokes &= near > 0.3 * near[strokes].max()
-    full = np.quantile(near[strokes], 0.9)
+    full = np.quantile(near[strokes], 0.75)
     ink = np.clip((near / full - 0.12) / 0.88, 0, 1)
     ink *= ndimage.binary_dilation(np.pad(mark.mask, 2), iterations=2)
 

@@ -6,7 +6,15 @@ the characters themselves each say how long that is.
 
 import numpy as np
 
-from digitlab.handwriting.marks import FAINTEST, FEW, Mark, marks_in, typical_height, written_marks
+from digitlab.handwriting.marks import (
+    FAINTEST,
+    FEW,
+    LOWEST,
+    Mark,
+    marks_in,
+    typical_height,
+    written_marks,
+)
 from digitlab.handwriting.morphology import closed, dilated, opened_along
 from digitlab.models.pixels import Array
 
@@ -45,6 +53,7 @@ def erase_print(ink: Array) -> list[Mark]:
 
 def _longest_stroke(marks: list[Mark], picture: int) -> float:
     """By the marks that are shaped like characters. If those are few, they may be only strokes."""
+    marks = [mark for mark in marks if mark.height >= LOWEST]
     plain = [m for m in marks if m.width < 2.2 * m.height and m.crossings < TANGLED]
     height = typical_height(plain) if plain else 0
     if sum(mark.height > height / 2 for mark in plain) > FEW:
@@ -91,12 +100,16 @@ def _spans(mask: Array) -> Array:
 
 
 def _erase_within(ink: Array, mark: Mark, across: float, down: float) -> None:
-    """One mark's straight lines, but for strokes that are much darker than most of those."""
+    """One mark's straight lines. A much darker one is a stroke, unless long, as a margin is."""
     near = ink[mark.box_with_margin(2)]
     level, upright = _lines(near, across, down)
     if (is_line := level > 255 * FAINTEST).any():
         darkest = 1.7 * np.median(level[is_line])
-        level[level > darkest] = upright[upright > darkest] = 0
+        if max(level.max(), upright.max()) > darkest:
+            length = min(3 * across, max(ink.shape) / 2)
+            long_level, long_upright = _lines(near, length, length)
+            level = np.where(level > darkest, long_level, level)
+            upright = np.where(upright > darkest, long_upright, upright)
     _erase(near, level, upright)
 
 
@@ -108,7 +121,7 @@ def _erase(ink: Array, level: Array, upright: Array) -> None:
     is_print = before < 1.3 * printed + 0.06
     at, before = (at[0][is_print], at[1][is_print]), before[is_print]
     ink[at] = 0
-    rest, reach = _as_bytes(ink), 7 + max(ink.shape) // 400 * 2
+    rest, reach = _as_bytes(ink), 7 + max(ink.shape) // 800 * 2
     is_level = level[at] > upright[at]
     bridged = np.where(is_level, closed(rest, reach, 1)[at], closed(rest, 1, reach)[at])
     ink[at] = np.minimum(before, bridged / 255)
@@ -124,11 +137,15 @@ def _level_lines(shades: Array, least: float) -> Array:
     """An opening, at each of many slopes."""
     length, found = max(round(least), SHORTEST), np.zeros_like(shades)
     play = 1 + length // 150  # thickened by this, a line may bend, or lie between two slopes
-    shades = dilated(shades, 2 * play + 1, 3)
+    thick, fine = dilated(shades, 2 * play + 1, 3), dilated(shades, 3, 3)
     steepest = int(STEEPEST * length / (2 * play)) * 2 * play
     for rise in range(-steepest, steepest + 1, 2 * play):
-        if (opening := opened_along(shades, rise / length, length, TRACE)) is not None:
-            np.maximum(found, opening, out=found)
+        bands = opened_along(thick, rise / length, length, TRACE)
+        if bands is not None and play > 1:  # within its band, short pieces show where a line is
+            pieces = opened_along(fine, rise / length, length // 25 + SHORTEST, TRACE)
+            bands = None if pieces is None else np.minimum(bands, pieces)
+        if bands is not None:
+            np.maximum(found, bands, out=found)
     return dilated(found, 3, 1)
 
 
