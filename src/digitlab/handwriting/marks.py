@@ -76,7 +76,7 @@ def written_marks(ink: Array) -> list[Mark]:
         return []
     peaks = _peaks(ink, strongest)
     if len(peaks) > FEW:  # a sheet's usual pen may be far fainter than its darkest spot
-        peaks = _peaks(ink, float(np.quantile(list(peaks.values()), 0.7)))
+        peaks = _peaks(ink, float(np.median(list(peaks.values()))))
     return list(peaks)
 
 

@@ -1,6 +1,6 @@
 """From a path and a saved model to a table of answers, for `digitlab predict` and for Python."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any

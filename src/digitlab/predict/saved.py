@@ -175,7 +175,7 @@ class SavedModel:
 
     @classmethod
     def _from(cls, file: dict[str, Any]) -> Self:
-        """docs/predict.md says which arrays are optional."""
+        """docs/data.md says which arrays are optional."""
         side, settings = int(file["side"]), Settings.pick(json.loads(str(file["settings"])))
         steps: list[Any] = [Deskew()] * settings.deskew
         if settings.block_size:
