@@ -43,7 +43,8 @@ def _has_light_ink(grey: Array) -> bool:
         like_border = np.mean(np.abs(rows[middle] - (low + high) / 2) < 0.1 * max(above, below))
         if like_border < 0.2 or max(above, below) < 4 * min(above, below):
             windows = (max(grey.shape) // n for n in (40, 15, 6))  # from a pen to a marker
-            return bool(np.mean([_skew(_detail(rows, w)[middle]) for w in windows]) > 0.5)
+            skew = np.mean([_skew(_detail(rows, window)[middle]) for window in windows])
+            return bool(skew > (0.2 if above > below else 0.5))  # in doubt, ink is dark
     return bool(above > below)
 
 
