@@ -1,5 +1,6 @@
 """Whole sheets: what is cut from them, what `predict` says of it, and building from them."""
 
+import io
 import struct
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -100,6 +101,15 @@ def test_printed_lines_are_no_ones_and_ones_are_no_lines(ruling, model, x, y):
     assert cut(np.asarray(sheet.photograph([0 * x[:6]] * 2)), 28, 20) == []
     for n in 1, 6:
         assert lines_on(sheet.photograph([x[y == 1][:n]]), model) == ["1" * n]
+
+
+def test_a_cameras_noise_is_no_writing():
+    rng = np.random.default_rng(0)
+    for noise in 2, 4, 6, 8:
+        for shape in (140, 200), (600, 800):
+            grey = np.linspace(140, 225, shape[1]) + rng.normal(0, noise, shape)
+            photograph = encoded(Image.fromarray(grey.astype(np.uint8)), "jpeg")
+            assert cut(np.asarray(Image.open(io.BytesIO(photograph))), 28, 20) == []
 
 
 def test_a_line_or_a_box_costs_a_lone_digit_little(model, x, y):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from digitlab.homes import HOMES
 from digitlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -17,21 +18,6 @@ if TYPE_CHECKING:
     from digitlab.predict.labelling import label_images
     from digitlab.predict.saved import load_model
 
-# Each name is imported on first use, so that the command starts without scikit-learn.
-HOMES = {
-    "BackwardElimination": "models.selection",
-    "BinomialGLM": "models.binomial",
-    "BlockPool": "models.transformers",
-    "Deskew": "models.transformers",
-    "LeastSquaresClassifier": "models.least_squares",
-    "LogisticClassifier": "models.logistic",
-    "PairwiseClassifier": "models.logistic",
-    "StrokeFeatures": "models.strokes",
-    "label_images": "predict.labelling",
-    "load_images": "data.loading",
-    "load_model": "predict.saved",
-    "scored": "models.metrics",
-}
 __all__ = [
     "BackwardElimination",
     "BinomialGLM",

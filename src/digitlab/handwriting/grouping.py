@@ -21,6 +21,8 @@ def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
     marks = _joined([mark for mark in marks if mark.size > height / 8], height)
     height = typical_height(marks)
     marks = [mark for mark in marks if mark.height >= 0.4 * height]
+    weight = np.median([mark.area / mark.size for mark in marks])  # a 1 has about a third of it
+    marks = [mark for mark in marks if mark.area / mark.size > weight / 7]  # not a line's remains
     lowest = max(LOWEST, max(shape) / 150)  # but for a long dash, which may be a class too
     return [mark for mark in marks if mark.height >= lowest or mark.width > shape[1] / 4]
 

@@ -14,7 +14,7 @@ def ink_of(grey: Array) -> Array:
     """The share of the paper's light that each pixel lacks. Light ink is first made dark."""
     grey = grey.astype(np.float32)
     smooth = ndimage.uniform_filter(grey, 3) if min(grey.shape) > TILE else grey
-    if _has_light_ink(smooth):
+    if is_light := _has_light_ink(smooth):
         grey, smooth = 255 - grey, 255 - smooth
     window = max(grey.shape) // 5 * 2 + 1
     if is_page := max(grey.shape) > PAGE:
@@ -24,7 +24,8 @@ def ink_of(grey: Array) -> Array:
     if is_page:
         paper = -dilated(-paper, 3, 3)  # smoothing has spread the sheet past its edge
     # Where there is little light, as on a dark table, the camera's noise would pass for ink.
-    ink = (paper - grey) / np.maximum(paper, max(0.4 * paper.max(), 1))
+    dimmest = 255 if is_light else max(0.4 * paper.max(), 1)  # chalk adds light, and takes no share
+    ink = (paper - grey) / np.maximum(paper, dimmest)
     if is_page:
         ink[_is_table(ink, paper, window)] = 0
     sample = np.sort(ink[:: 1 + len(ink) // 50], axis=None)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
+from digitlab.handwriting.ink import TILE
 from digitlab.models.pixels import Array
 
 FAINTEST = 0.1  # ink that is any fainter is the paper's grain
@@ -74,15 +75,18 @@ def written_marks(ink: Array) -> list[Mark]:
     """Without grain, or marks that stay faint beside the others, as print that shows through."""
     if (strongest := float(ink.max())) < FAINTEST:
         return []
-    peaks = _peaks(ink, strongest)
+    # A quarter of the paper is below 0 and half is below the median, which so measures its noise.
+    noise = 4.5 * float(np.median(ink[::5, ::5])) if min(ink.shape) > TILE else 0
+    peaks = _peaks(ink, strongest, noise)
     if len(peaks) > FEW:  # a sheet's usual pen may be far fainter than its darkest spot
-        peaks = _peaks(ink, float(np.median(list(peaks.values()))))
+        peaks = _peaks(ink, float(np.median(list(peaks.values()))), noise)
     return list(peaks)
 
 
-def _peaks(ink: Array, pen: float) -> dict[Mark, float]:
+def _peaks(ink: Array, pen: float, noise: float) -> dict[Mark, float]:
     """The marks that such a pen could have made, each with its darkest shade."""
-    marks = marks_in(ink > min(0.3 * pen, 0.2), smallest=1 + max(ink.shape) // 400)
+    threshold = min(max(0.3 * pen, noise), 0.2)
+    marks = marks_in(ink > threshold, smallest=1 + max(ink.shape) // 400)
     peaks = {mark: float(ink[mark.box][mark.mask].max()) for mark in marks}
     enough = min(max(0.45 * pen, FAINTEST), 0.33)
     return {mark: peak for mark, peak in peaks.items() if peak >= enough}

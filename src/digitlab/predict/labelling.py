@@ -124,7 +124,9 @@ def answer(
 ) -> Answers:
     model = saved.pipeline
     if with_probabilities and not hasattr(model, "predict_proba"):
-        raise DigitlabError("this model gives no probabilities. Leave --model out.")
+        raise DigitlabError(
+            "this model gives no probabilities. Leave --model out, or choose strokes."
+        )
     if (saved.recipe.prepare if settings.prepare is None else settings.prepare) is False:
         contents = shrunk(contents, saved.recipe.side)
     recipe = carry_over(saved.recipe, contents, settings)

@@ -38,7 +38,23 @@ KINDS: dict[str, type[LinearClassifier]] = {
 
 
 def load_model(path: str | PathLike[str]) -> Pipeline:
-    """A saved model, for images as `load_images` gives them with no `transpose` or `deskew`."""
+    """A saved model, as a fitted scikit-learn pipeline.
+
+    It takes images as `load_images` gives them with no `transpose` or `deskew`. For a picture of
+    your own, pass it to `label_images`.
+
+    Parameters
+    ----------
+    path : str or path
+        A .npz file from a report's `models` folder.
+
+    Examples
+    --------
+    >>> from digitlab import load_images, load_model
+    >>> model = load_model("reports/models/strokes.npz")
+    >>> model.predict(load_images("mnist", max_rows=600).X[:5]).tolist()
+    [5, 0, 4, 1, 9]
+    """
     saved = SavedModel.read(Path(path))
     turn = Transpose().fit(np.zeros((1, saved.recipe.side**2)))
     steps = [step for _, step in saved.pipeline.steps]

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from digitlab import HOMES
 from digitlab.checksums import digest
 from digitlab.errors import DigitlabError
+from digitlab.homes import HOMES
 from digitlab.settings import READING, own_keys
 
 PACKAGE = Path(__file__).parents[1]
