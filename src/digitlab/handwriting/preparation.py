@@ -26,8 +26,10 @@ def cut(grey: Array, side: int, box: int, as_one: bool = False) -> list[Characte
     for number, line in enumerate(in_lines(marks), 1):
         for mark in line:
             place = mark.left, mark.top, mark.width, mark.height
-            is_oversize = mark.width > 1.5 * max(mark.height, usual) or mark.height > 2 * usual
-            characters.append(Character(_fitted(ink, mark, side, box), number, place, is_oversize))
+            aspect = mark.width / max(mark.height, usual)
+            is_oversize = aspect > 1.5 or mark.height > 2 * usual
+            image = _fitted(ink, mark, side, box)
+            characters.append(Character(image, number, place, aspect > 1.1, is_oversize))
     return characters
 
 

@@ -159,5 +159,4 @@ def _share_of_limit(character: Character | None) -> float:
     """On leverage. Digits that touch can pass for one, so a wide mark must look more familiar."""
     if character is None:
         return 1
-    _, _, width, height = character.box
-    return 0 if character.is_oversize else 0.65 if width > 1.1 * height else 1
+    return 0 if character.is_oversize else 0.65 if character.is_wide else 1
