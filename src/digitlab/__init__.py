@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from digitlab.homes import HOMES
 from digitlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -14,22 +15,9 @@ if TYPE_CHECKING:
     from digitlab.models.selection import BackwardElimination
     from digitlab.models.strokes import StrokeFeatures
     from digitlab.models.transformers import BlockPool, Deskew
+    from digitlab.predict.labelling import label_images
     from digitlab.predict.saved import load_model
 
-# Each name is imported on first use, so that the command starts without scikit-learn.
-HOMES = {
-    "BackwardElimination": "models.selection",
-    "BinomialGLM": "models.binomial",
-    "BlockPool": "models.transformers",
-    "Deskew": "models.transformers",
-    "LeastSquaresClassifier": "models.least_squares",
-    "LogisticClassifier": "models.logistic",
-    "PairwiseClassifier": "models.logistic",
-    "StrokeFeatures": "models.strokes",
-    "load_images": "data.loading",
-    "load_model": "predict.saved",
-    "scored": "models.metrics",
-}
 __all__ = [
     "BackwardElimination",
     "BinomialGLM",
@@ -39,6 +27,7 @@ __all__ = [
     "LogisticClassifier",
     "PairwiseClassifier",
     "StrokeFeatures",
+    "label_images",
     "load_images",
     "load_model",
     "scored",

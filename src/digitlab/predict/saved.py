@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from dataclasses import dataclass
+from math import isqrt
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from digitlab.data.images import Images
+from digitlab.data.limits import is_image_width
 from digitlab.data.recipe import Recipe
 from digitlab.data.scale import describe
 from digitlab.errors import DigitlabError
@@ -25,9 +27,8 @@ from digitlab.models.strokes import StrokeFeatures
 from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
-FORMAT = (
-    3  # 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
-)
+# Format 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
+FORMAT = 3
 STROKES = "unit", "mean", "components"
 KINDS: dict[str, type[LinearClassifier]] = {
     "least_squares": LeastSquaresClassifier,
@@ -37,21 +38,39 @@ KINDS: dict[str, type[LinearClassifier]] = {
 
 
 def load_model(path: str | PathLike[str]) -> Pipeline:
-    """A saved model, for images as `load_images` gives them with no `transpose` or `deskew`."""
+    """A saved model, as a fitted scikit-learn pipeline.
+
+    It takes images as `load_images` gives them with no `transpose` or `deskew`. For a picture of
+    your own, pass it to `label_images`.
+
+    Parameters
+    ----------
+    path : str or path
+        A .npz file from a report's `models` folder.
+
+    Examples
+    --------
+    >>> from digitlab import load_images, load_model
+    >>> model = load_model("reports/models/strokes.npz")
+    >>> model.predict(load_images("mnist", max_rows=600).X[:5]).tolist()
+    [5, 0, 4, 1, 9]
+    """
     saved = SavedModel.read(Path(path))
     turn = Transpose().fit(np.zeros((1, saved.recipe.side**2)))
     steps = [step for _, step in saved.pipeline.steps]
-    return make_pipeline(turn, *steps) if _is_turned(saved.recipe) else saved.pipeline
+    pipeline = make_pipeline(*[turn] * _is_turned(saved.recipe), *steps)
+    pipeline.saved_ = saved  # so that `label_images` reads pictures as its build did
+    return pipeline
 
 
-def is_unfamiliar(pipeline: Pipeline, X: Any) -> Array:
-    """For each image: is its leverage past the model's limit? Never, for a model that has none."""
+def is_unfamiliar(pipeline: Pipeline, X: Any, share: Array | float = 1) -> Array:
+    """For each image: is its leverage past that share of the model's limit, if it has one?"""
     *steps, classifier = (step for _, step in pipeline.steps)
     if getattr(classifier, "max_leverage_", np.inf) == np.inf:
         return np.zeros(len(X), dtype=bool)
     for step in steps:
         X = step.transform(X)
-    return np.asarray(classifier.leverage(X) > classifier.max_leverage_)
+    return np.asarray(classifier.leverage(X) > share * classifier.max_leverage_)
 
 
 def _is_turned(recipe: Recipe) -> bool:
@@ -146,6 +165,17 @@ class SavedModel:
     refitted_on: int  # so many labelled images, after it was scored; or 0
 
     @classmethod
+    def of(cls, model: Any) -> Self:
+        """One that `load_model` gave, or else any classifier of images like MNIST's."""
+        if isinstance(saved := getattr(model, "saved_", None), cls):
+            return saved
+        if not is_image_width(n_pixels := getattr(model, "n_features_in_", 0)):
+            raise DigitlabError("the model must be a classifier that is fitted to square images.")
+        side = isqrt(n_pixels)
+        pipeline = model if isinstance(model, Pipeline) else make_pipeline(model)
+        return cls(Recipe(None, None, side, round(side * 20 / 28)), pipeline, None, {}, 0)
+
+    @classmethod
     def read(cls, path: Path, content: bytes | None = None) -> Self:
         try:
             with np.load(io.BytesIO(content or path.read_bytes()), allow_pickle=False) as file:
@@ -178,7 +208,7 @@ class SavedModel:
         box = round(side * 20 / 28)
         recipe = Recipe(
             kind,
-            settings.prepare,
+            settings.prepare and True,
             side,
             box if settings.prepare else int(file.get("box", box)),
             bool(settings.transpose) != (kind == "EMNIST"),
