@@ -48,5 +48,5 @@ dependencies:
       - math-core>=0.9
       - pi-heif>=1.1
       - axe-playwright-python>=0.1.8
-      - playwright>=1.55
+      - playwright>=1.64,<1.65
       - -e .
