@@ -6,6 +6,9 @@ from statistics import median
 
 import pytest
 from helpers import ROOT, SECTIONS, cells_of, code_of
+from reference import sections_of
+
+from digitlab.data.images import Images
 
 HEADING = re.compile(r"^(?:###|-) `([\w.]+)", re.MULTILINE)
 
@@ -68,7 +71,10 @@ def our_names_in(section):
 
 def test_the_notebooks_use_few_names_and_only_documented_ones():
     used = set().union(*map(our_names_in, SECTIONS))
-    assert used - set(HEADING.findall((ROOT / "docs/reference.md").read_text("utf-8"))) == set()
+    documented = set(HEADING.findall((ROOT / "docs/reference.md").read_text("utf-8")))
+    attributes = re.findall(r"(?m)^\S.*", sections_of(Images)[1]["Attributes"])
+    documented |= {f"Images.{name}" for name in ", ".join(attributes).split(", ")}
+    assert used - documented == set()
     functions = {name for name in used if name[0].islower() and name.split(".")[0] not in SECTIONS}
     assert len(functions) <= 23
 
@@ -77,6 +83,15 @@ def test_the_notebooks_use_only_the_documented_parts_of_our_estimators():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     code = "\n".join(code for section in SECTIONS for code in code_of(section))
     owners = "model|ols|ours|binomial|gaussian|pool|strokes|every_pair|on_test"
-    theirs = {"set_params", "fit_transform", "partial_fit", "get_support", "rsquared", "index"}
-    for name in set(re.findall(rf"\b(?:{owners})\.(\w+)", code)) - theirs:
+    theirs = {
+        "classes_",
+        "n_features_in_",
+        "set_params",
+        "fit_transform",
+        "partial_fit",
+        "get_support",
+        "rsquared",
+        "index",
+    }
+    for name in set(re.findall(rf"(?<![\w.])(?:{owners})\.(\w+)", code)) - theirs:
         assert re.search(rf"`{name}[`(]", reference), name

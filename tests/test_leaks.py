@@ -10,6 +10,7 @@ CHOICES = {
     "diagnostics": ["top_cook_distances", "breusch_pagan", "jarque_bera"],
     "backward_selection": ["removal_order", "kept_pixels", "n_kept_on_shuffled_labels"],
     "stroke_features": ["ridge", "leave_one_out_error"],
+    "model_selection": ["best_C", "candidates"],
 }
 
 
@@ -33,6 +34,6 @@ def test_other_test_rows_change_no_fitted_model(project):
             del model["trained_look"], model["box"]  # which describe the file, and are not fitted
         choices = [project.results(name)[key] for name in CHOICES for key in CHOICES[name]]
         builds.append((models, choices, project.results("binary_ols")["test_accuracy"]))
-    assert len(models) == 7
+    assert len(models) == 8
     assert_equal(builds[0][:2], builds[1][:2])
     assert builds[0][2] > builds[1][2] + 0.1

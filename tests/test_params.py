@@ -99,7 +99,7 @@ def test_no_setting_is_silently_ignored(chosen, assignments, files, message):
 def test_the_notebooks_default_to_the_documented_settings(chosen):
     defaults, manual = Settings().model_dump(), (ROOT / "docs/settings.md").read_text("utf-8")
     by_section = chosen()
-    assert by_section.pop("stroke_features")["deskew"]
+    assert by_section["stroke_features"].pop("deskew")
     received = by_section.values()
     assert all(values.items() <= defaults.items() for values in received)
     assert set().union(*received) == set(defaults)

@@ -23,7 +23,9 @@ def test_mnist(default_report):
     assert 50 < np.mean(selection["n_kept_on_shuffled_labels"]) < 75
     text = default_report.text("backward_selection")
     assert "0.05 percentage points below" in text
-    assert re.search(r"Covariance Type: HC3", text)
+    assert len(re.findall(r"row \d+, column \d+", text)) == 10
+    assert "the fit has bent to meet it" in default_report.text("diagnostics")
+    assert default_report.results("model_selection")["best_C"] in (0.1, 0.3)
     assert "for each of the 10 classes, an intercept and 706 weights" in default_report.text(
         "multiclass_logistic"
     )

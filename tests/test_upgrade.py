@@ -56,7 +56,7 @@ def test_its_report_keeps_its_pages_and_results_and_loses_its_copy_of_the_data(o
         assert pooled[pooled.index(start) :][:150] in old.text("pooled_glm")
 
 
-def test_a_project_of_0_2_0_predicts_as_it_did_and_its_notebooks_still_build(project):
+def test_a_project_of_0_2_0_predicts_as_it_did_and_builds_once_its_notebooks_are_renewed(project):
     unpacked(project, "0.2.0")
     X = load_images(project.root / "small.csv").X
     for name, options in ("strokes", ["--probabilities"]), ("least_squares", []):
@@ -68,6 +68,9 @@ def test_a_project_of_0_2_0_predicts_as_it_did_and_its_notebooks_still_build(pro
         )
 
     before = project.results("binary_ols")
+    assert "`digitlab init .`" in project.refuse("build", "binary_ols")
+    (project.root / "notebooks").rename(project.root / "old")
+    project.succeed("init", ".")
     assert project.ran("binary_ols") == ["binary_ols"]
     assert project.results("binary_ols")["test_confusion"] == before["test_confusion"]
     assert "Out of date. " in project.text("stroke_features")

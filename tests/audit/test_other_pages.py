@@ -239,7 +239,7 @@ def test_stroke_features(audited):
         n_test=len(test),
         ridge=ridges[best],
         n_features=1667,
-        leave_one_out_error=dict(zip(steps, least, strict=True)),
+        leave_one_out_error=dict(zip(["Pixels, deskewed", *steps[1:]], least, strict=True)),
         test_accuracy=answers.accuracy,
         test_confusion=answers.counts,
         n_disputed=np.sum(margin < 0),

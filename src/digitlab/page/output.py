@@ -17,22 +17,62 @@ from digitlab.errors import DigitlabError
 from digitlab.page import tables
 from digitlab.page.panel import Panel, to_file
 from digitlab.page.svg import to_panel
+from digitlab.page.words import joined
 
 
 def say(*sentences: str) -> None:
-    """A paragraph of Markdown."""
-    emit({"text/markdown": " ".join(filter(None, sentences))})
+    """A paragraph of computed text.
+
+    Parameters
+    ----------
+    sentences
+        Markdown. Name a class only through `words.name`.
+
+    Examples
+    --------
+    >>> page.say(f"We train on {len(train):,} images.", "That is *half* of them.")
+    """
+    emit({"text/markdown": joined(*sentences)})
 
 
 def figure(*panels: Any, caption: str, csv: Mapping[str, pd.DataFrame] | None = None) -> None:
-    """Axes, figures or galleries over a caption, with numbers to download by the names in `csv`."""
+    """A numbered figure, which downloads as an SVG file.
+
+    Parameters
+    ----------
+    panels
+        Axes, figures and galleries, to stand side by side. With none, nothing is shown.
+    caption
+        What it shows.
+    csv
+        Tables of its numbers, for download by these names.
+
+    Examples
+    --------
+    >>> ax = pd.Series(train.y).value_counts().plot.bar()
+    >>> page.figure(ax, caption="The images in each class.")
+    """
+    if not panels:
+        return
     parts = [panel if isinstance(panel, Panel) else to_panel(panel) for panel in panels]
     body = Markup('<div class="panels">{}</div>').format(Markup().join(part.html for part in parts))
     _captioned("Figure", "{body}{caption}", body, caption, csv or {}, svg=to_file(parts).decode())
 
 
 def table(frame: pd.DataFrame, name: str, caption: str) -> None:
-    """A table under a caption, for download as `name`.csv."""
+    """A numbered table, which downloads as a CSV file.
+
+    Parameters
+    ----------
+    frame
+        A DataFrame. A column whose name ends in `(%)` holds percentages.
+    name, caption
+        The name of its file, and what it shows.
+
+    Examples
+    --------
+    >>> page.table(pd.Series(train.y).value_counts(), "sizes", "The images in each class.")
+    """
     body = tables.to_html(pd.DataFrame(frame), name.replace("_", " "))
     _captioned("Table", "{caption}{body}", body, caption, {name: frame})
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from digitlab.checksums import checksum, file_digest
-from digitlab.csv_text import as_text
+from digitlab.csv_text import as_text, csv_bytes
 from digitlab.errors import DigitlabError, in_use
 from digitlab.runner.workspace import private_note, write_note
 
@@ -21,7 +21,7 @@ def require_ours(out: Path, option: str) -> None:
 def write(out: Path, table: pd.DataFrame) -> None:
     texts = {name: table[name].map(as_text) for name in table.select_dtypes(exclude="number")}
     text = table.assign(**texts).to_csv(index=False, lineterminator="\n")
-    write_bytes(out, text.encode(errors="replace"))
+    write_bytes(out, csv_bytes(text))
 
 
 def write_bytes(out: Path, content: bytes) -> None:

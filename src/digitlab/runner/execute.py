@@ -154,6 +154,11 @@ def _explained(error: Any, job: Job) -> str:
     message: str = error.evalue.strip().partition("\n")[0][:400]
     if error.ename == "FileNotFoundError":
         message += ". A build runs notebooks in the project's folder, and not in notebooks/."
+    if job.section.built_in and job.section.shipped is None:  # 0.2.0 had no such mark
+        message += (
+            ". This is a copy of an older release's notebook. Move it out of notebooks/, and run "
+            "`digitlab init .` for the new one."
+        )
     if error.ename not in OWN_ERRORS:
         return f"{error.ename}: {message}"
     given = job.choice.given.get(message.partition(" ")[0])  # a setting's message names it

@@ -45,6 +45,11 @@ def steps(errors: pd.Series, n_features: int) -> str:
     )
 
 
+def by_step(errors: pd.Series, deskewed: bool) -> dict[str, float]:
+    """The errors under the names that the results file gives the steps."""
+    return dict(errors.rename({"Pixels": "Pixels, deskewed"} if deskewed else {}))
+
+
 def test_error(images: Images, split: str, on_test: Accuracy) -> str:
     """The test error, beside any published figures and the baseline."""
     error = Proportion(on_test.n - on_test.count, on_test.n)
