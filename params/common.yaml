@@ -21,7 +21,7 @@ threshold: 127           # a block is lit if any pixel is above this, of 255
 
 # Your own data. The build says how it read the file; these override it.
 # labels: labels.csv     # if they are in a file of their own
-# prepare: true          # remove the paper, crop and centre, as for scans
+# prepare: true          # remove the paper, crop and centre, as for scans; or sheets, for whole pages
 # label_column: first    # first, last, or a column's name or number
 # pixel_range: 0..255    # background..full ink
 # image_size: 28

@@ -116,7 +116,7 @@ def test_the_manuals_worked_section(small_project):
     parameters, *cells = re.findall(r"```python\n(.*?)```", manual.partition("\n## ")[0], re.S)
     extra = "page.figure(sns.relplot(x=[1], y=[1]).figure, caption='A whole figure.')"
     small_project.notebook(
-        "10_lasso", new_markdown_cell(prose), *cells, extra, parameters=parameters
+        "11_lasso", new_markdown_cell(prose), *cells, extra, parameters=parameters
     )
     assert small_project.ran() == ["lasso"]
     assert small_project.page("lasso").count("data:image/svg+xml") == 2
