@@ -8,6 +8,7 @@ from helpers import code_of
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import iqr
 from sklearn.model_selection import train_test_split
 
 from digitlab import BackwardElimination, LeastSquaresClassifier, load_images
@@ -191,7 +192,7 @@ def test_an_exact_fit_and_too_few_rows_are_refused():
 def smooth(x, y):
     """The diagnostics notebook's."""
     [source] = (code for code in code_of("diagnostics") if code.startswith("def smooth"))
-    exec(source, names := {"np": np, "sm": sm})
+    exec(source, names := {"np": np, "sm": sm, "iqr": iqr})
     return names["smooth"](pd.Series(x), pd.Series(y)).T
 
 

@@ -175,7 +175,7 @@ def test_the_installed_wheel_builds_the_report_in_an_empty_folder(tmp_path):
         path.write_text("# shipped")
     output = digitlab("build", "--set", "max_rows=2000", "--set", "splits=2", "--open")
     assert f"opening {(empty / 'reports/index.html').resolve().as_uri()}" in output
-    assert {path.stem for path in empty.glob("reports/*.html")} == {"index", *SECTIONS}
+    assert {path.stem for path in empty.glob("reports/*.html")} == {"index", "handout", *SECTIONS}
 
     digitlab("init", ".")
     (empty / "params/common.yaml").write_text("k: 5\nmax_rows: 2000\nsplits: 2")

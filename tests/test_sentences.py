@@ -84,7 +84,7 @@ def test_where_the_pixels_tell_nothing_no_model_is_crowned(project):
         for entry in project.results(name).get("classifiers", []):
             assert (entry["beats_baseline"], entry["is_constant"]) == (False, True)
             assert entry["balanced_accuracy"] == pytest.approx(1 / 3)
-    lead = project.text("index").partition("This report follows")[0]
+    lead = re.search('(?s)class="lead">(.*?)</p>', project.page("index"))[1]
     assert "no classifier is clearly more accurate" in lead
     assert f"{np.mean(test == 1):.2%}" in lead
     assert "“" not in lead

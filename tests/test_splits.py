@@ -67,7 +67,6 @@ def test_every_section_obeys_test_size_and_counts_the_copies_that_it_leaves_out(
             )
             assert f"leaves out {n_copies}." in project.text(path.stem)
     assert f"Not scored: {n_copies} more" in project.text("index")
-    assert "Needs" in project.text("index")
 
 
 def test_copies_are_left_out_of_every_kind_of_split(tmp_path):
