@@ -84,3 +84,13 @@ class Sheet:
         light *= 1 - self.shadow * ndimage.uniform_filter(1.0 * is_shaded, width // 30)
         grey = grey * light + rng.normal(0, 2.5, grey.shape)
         return Image.fromarray(grey.clip(0, 255).astype(np.uint8))
+
+
+def touching(first, second):
+    """A picture of two 28×28 digits, with the second moved left until their strokes meet."""
+    left, right = (
+        np.pad(Sheet().written(image), ((20, 20), (10, 70))) for image in (first, second)
+    )
+    shifted = (np.roll(right, by, axis=1) for by in range(60, 0, -1))
+    right = next(moved for moved in shifted if (np.minimum(left, moved) > 0.5).any())
+    return (220 - 180 * np.maximum(left, right)).astype(np.uint8)

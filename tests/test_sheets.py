@@ -13,7 +13,7 @@ from helpers import ROOT, encoded, save
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms, ImageDraw, ImageFont, TiffImagePlugin
 from scipy import ndimage
-from sheets import Sheet
+from sheets import Sheet, touching
 
 from digitlab import LogisticClassifier, label_images, load_images, load_model
 from digitlab.data.decode.grey import read_grey
@@ -187,14 +187,36 @@ def test_what_is_no_digit_has_no_label(model):
 
 def test_digits_that_touch_seldom_get_a_label(model, x, y):
     for i, pair in enumerate(x[y != 1][:60].reshape(-1, 2, 28, 28)):
-        left, right = (np.pad(Sheet().written(image), ((20, 20), (10, 70))) for image in pair)
-        shifted = (np.roll(right, by, axis=1) for by in range(60, 0, -1))
-        right = next(moved for moved in shifted if (np.minimum(left, moved) > 0.5).any())
-        grey = 220 - 180 * np.maximum(left, right)
-        save(Path("pairs"), [f"{i}.png"], [grey.astype(np.uint8)])
+        save(Path("pairs"), [f"{i}.png"], [touching(*pair)])
     table = label_images("pairs", model)
     assert len(table) == 30
     assert table.Label.isna().mean() >= 0.85
+
+
+def test_a_digit_that_touches_a_one_is_seldom_read_with_confidence(model, x, y):
+    """Such a pair is no wider than many a digit, so only its parts give it away."""
+    ones, others = x[y == 1][:50], x[y != 1][:50]
+    pairs = [*map(touching, ones, others), *map(touching, others, ones)]
+    save(Path("pairs"), [f"{i}.png" for i in range(100)], pairs)
+    table = label_images("pairs", model, probabilities=True)
+    is_sure = table.filter(like="P(").max(axis=1) > 0.9
+    is_alone = ~table.File.duplicated(keep=False)
+    assert is_alone.sum() > 95
+    assert np.sum(table.Label.notna() & is_sure & is_alone) <= 5
+
+
+def test_a_one_with_a_long_upstroke_is_not_taken_for_two(model):
+    ones = [[(at - reach, 85), (at, 30), (at + 2, 90)] for at, reach in [(60, 20), (150, 25)]]
+    drawn(*ones).save("ones.png")
+    assert list(label_images("ones.png", model).Label) == [1, 1]
+
+
+def test_a_picture_of_a_pattern_is_refused_by_name(model):
+    down, across = np.indices((900, 1200))
+    is_dash = (down % 16 < 11) & (across % 10 < 3)
+    save(Path("in"), ["a.png", "b.png"], [drawn(), np.where(is_dash, 40, 225).astype(np.uint8)])
+    with pytest.raises(DigitlabError, match=r"b\.png: it has more than 3,000 separate marks"):
+        label_images("in", model)
 
 
 def test_predict_prints_the_page_and_writes_each_place_on_the_upright_picture(model_file, model):

@@ -12,8 +12,8 @@ from digitlab.data.contents import Contents
 from digitlab.data.decode.grey import Grey
 from digitlab.data.decode.pictures import Pictures, as_address
 from digitlab.data.recipe import Recipe, unprepared
-from digitlab.errors import SettingError
-from digitlab.handwriting.character import Character
+from digitlab.errors import DigitlabError, SettingError
+from digitlab.handwriting.character import MAX_MARKS, Character, TooManyMarks
 
 SHEET_SIDE = 2048  # a larger sheet is first reduced to this: on A4, a pen's line is then 3 pixels
 BLUE, ORANGE = "#0072b2", "#d55e00"
@@ -28,6 +28,11 @@ def cut_up(contents: Contents, recipe: Recipe, as_one: bool = False) -> Contents
     characters, positions = list[Character | None](), list[int]()
     for i, plain in enumerate(is_plain):
         found = _as_it_is(pictures.small[i]) if plain else next(on_paper)
+        if found is None:
+            raise DigitlabError(
+                f"{contents.place(i)}: it has more than {MAX_MARKS:,} separate marks, which is "
+                "past the limit for a sheet. Crop it to the writing, or photograph it in parts."
+            )
         characters += found or [None]
         positions += [i] * (len(found) or 1)
     repeated = contents.select(np.array(positions))
@@ -54,12 +59,17 @@ def _as_it_is(tile: Grey | None) -> list[Character]:
     return [Character(tile.pixels, 1, (0, 0, *tile.size))] if tile and np.ptp(tile.pixels) else []
 
 
-def _characters_on(grey: Grey, side: int, box: int, as_one: bool) -> list[Character]:
-    """With their places in the picture at its full size."""
+def _characters_on(grey: Grey, side: int, box: int, as_one: bool) -> list[Character] | None:
+    """With their places in the picture at its full size. None if it has too many marks."""
     from digitlab.handwriting.preparation import cut  # only this needs SciPy
 
-    scale, characters = max(grey.size) / max(grey.pixels.shape), []
-    for character in cut(grey.pixels, side, box, as_one):
+    try:
+        found = cut(grey.pixels, side, box, as_one)
+    except TooManyMarks:
+        return None  # for the caller to refuse, as it knows the picture's name
+    scale = max(grey.size) / max(grey.pixels.shape)
+    characters = []
+    for character in found:
         left, top, width, height = (int(scale * value) for value in character.box)
         characters.append(replace(character, box=(left, top, width, height)))
     return characters

@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 from digitlab.models.pixels import Array
 
+MAX_MARKS = 3000  # on a sheet, not counting specks
+
+
+class TooManyMarks(Exception):
+    """The picture shows a pattern, or more writing than can be grouped in good time."""
+
 
 @dataclass(frozen=True)
 class Character:
@@ -12,3 +18,4 @@ class Character:
     box: tuple[int, int, int, int]  # its left, top, width and height in the picture
     is_wide: bool = False  # more than it or its neighbours are tall, as few digits are
     is_oversize: bool = False  # too wide or too tall for one digit, as digits that touch are
+    may_be_two: bool = False  # not on a tile, nor where a picture is said to hold one character

@@ -2,23 +2,29 @@
 
 import numpy as np
 
+from digitlab.handwriting.character import TooManyMarks
 from digitlab.handwriting.ink import TILE
 from digitlab.handwriting.marks import FEW, LOWEST, Mark, typical_height
 from digitlab.models.pixels import Array
 
 
-def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
+def characters_among(marks: list[Mark], shape: tuple[int, ...], most: float) -> list[Mark]:
+    """Refuses more than `most` marks, as the time to join them grows with their number squared."""
     inner = [mark for mark in marks if not _is_at_edge(mark, shape)]
     if max(shape) <= TILE:
         marks = inner or marks
         largest = max((mark.area for mark in marks), default=0)
-        return [Mark.joined([m for m in marks if m.area > 0.03 * largest])] if marks else []
+        strokes = [mark for mark in marks if mark.area > 0.03 * largest]
+        return [Mark.joined(strokes)] if strokes else []
 
     marks = [mark for mark in inner if not _is_blot(mark, shape)]
     if not marks:
         return []
     height = typical_height(marks)
-    marks = _joined([mark for mark in marks if mark.size > height / 8], height)
+    marks = [mark for mark in marks if mark.size > height / 8]
+    if len(marks) > most:
+        raise TooManyMarks
+    marks = _joined(marks, height)
     height = typical_height(marks)
     marks = [mark for mark in marks if mark.height >= 0.4 * height]
     weight = np.median([mark.area / mark.size for mark in marks])  # a 1 has about a third of it
@@ -29,8 +35,9 @@ def characters_among(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
 
 def _is_at_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
     """Is it a part of a box, or of something beside the sheet? Those keep to the outer eighth."""
-    (top, bottom), (left, right) = ((part.start, part.stop) for part in mark.box)
-    touches = min(top, left, shape[0] - bottom, shape[1] - right) <= max(shape) // 100
+    rows, columns = mark.box
+    margins = rows.start, columns.start, shape[0] - rows.stop, shape[1] - columns.stop
+    touches = min(margins) <= max(shape) // 100
     if not touches and mark.size < 0.4 * min(shape):
         return False
     points, far_corner = mark.points, np.array(shape) - 1
@@ -48,16 +55,16 @@ def _is_blot(mark: Mark, shape: tuple[int, ...]) -> bool:
 def _joined(marks: list[Mark], height: int) -> list[Mark]:
     """From the lowest up, each mark joins the nearest that it could be a stroke of."""
     is_sheet = sum(mark.size > height / 2 for mark in marks) > FEW
+    usual_height = height if is_sheet else None
     waiting, whole = sorted(marks, key=lambda mark: mark.height), []
     while waiting:
         mark = waiting.pop(0)
-        gaps = {
-            other: gap
-            for other in waiting
-            if abs(other.top - mark.top) < 2 * max(other.size, height)
-            and (gap := _gap_within_character(mark, other, height if is_sheet else None))
-            is not None
-        }
+        gaps = {}
+        for other in waiting:
+            if abs(other.top - mark.top) < 2 * max(other.size, height):
+                gap = _gap_within_character(mark, other, usual_height)
+                if gap is not None:
+                    gaps[other] = gap
         if gaps:
             nearest = min(gaps, key=gaps.__getitem__)
             waiting[waiting.index(nearest)] = Mark.joined([mark, nearest])
@@ -77,9 +84,8 @@ def _gap_within_character(a: Mark, b: Mark, usual_height: int | None) -> float |
     overlap = (a.width + b.width - width) / narrower
     if lower < (0.4 if usual_height else 0.3) * full:  # such as the bar of a 5
         widest = 0.35
-    elif lower < 0.75 * full and (
-        width < 1.2 * full or overlap > 0.2
-    ):  # such as the two strokes of a 4
+    elif lower < 0.75 * full and (width < 1.2 * full or overlap > 0.2):
+        # Such as the two strokes of a 4.
         is_column = height > max(a.height + b.height, 2.2 * width)  # of two characters
         widest = 0.2 if overlap > 0.2 and not is_column else 0.1
     elif width < 1.1 * full and (overlap > 0 or not usual_height):  # a stroke where the pen skipped

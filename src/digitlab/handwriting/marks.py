@@ -32,7 +32,8 @@ class Mark:
         width = max(mark.left + mark.width for mark in marks) - left
         mask = np.zeros((height, width), bool)
         for mark in marks:
-            mask[mark.top - top :, mark.left - left :][: mark.height, : mark.width] |= mark.mask
+            down, across = mark.top - top, mark.left - left
+            mask[down : down + mark.height, across : across + mark.width] |= mark.mask
         return cls(top, left, height, width, mask, sum(mark.area for mark in marks))
 
     @property

@@ -45,7 +45,9 @@ def erase_print(ink: Array) -> list[Mark]:
         marks = written_marks(ink)
 
     length = _longest_stroke(marks, max(ink.shape))
-    if 1.25 * length < max(ink.shape) and (long := marks_in(ink > FAINTEST, int(1.25 * length))):
+    has_room = 1.25 * length < max(ink.shape)
+    long = marks_in(ink > FAINTEST, smallest=int(1.25 * length)) if has_room else []
+    if long:
         _erase_within(ink, Mark.joined(long), length, length)
         marks = written_marks(ink)
     return marks
@@ -90,8 +92,9 @@ def _is_rectangle(hole: Mark) -> bool:
     first, second = c - a, d - b  # the diagonals, which in a rectangle halve each other
     area = abs(first[0] * second[1] - first[1] * second[0]) / 2
     lengths = np.hypot(*first), np.hypot(*second)
-    is_regular = np.hypot(*(a + c - b - d)) < 0.15 * min(lengths) > 0.125 * max(lengths)
-    return bool(is_regular and area > 0.86 * hole.area)
+    share_a_middle = np.hypot(*(a + c - b - d)) < 0.15 * min(lengths)
+    are_alike = max(lengths) < 1.2 * min(lengths)
+    return bool(share_a_middle and are_alike and area > 0.86 * hole.area)
 
 
 def _spans(mask: Array) -> Array:

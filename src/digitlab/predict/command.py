@@ -52,7 +52,9 @@ def predict(
         source += f" and refitted on all its {saved.refitted_on:,} labelled images"
     how = ", ".join(_how_read(answers, saved.recipe))
     count = _counted(len(contents), "image")
-    if (n_characters := np.sum(~answers.is_blank)) > len(contents) - answers.is_blank.sum():
+    n_characters = np.sum(~answers.is_blank)
+    n_written_on = len(contents) - answers.is_blank.sum()
+    if n_characters > n_written_on:
         count = f"{n_characters:,} characters on {_counted(len(contents), 'picture')}"
     tell(f"Labelled {count} ({how}) with the {model} model{source}: {out}")
     for line in *_doubts(answers), *_accuracy(answers, saved.pipeline.classes_):
@@ -68,10 +70,8 @@ def _counted(n: int, noun: str) -> str:
 
 def _readings(answers: Answers) -> Iterator[str]:
     """Each picture's name, and what is written on it, line by line."""
-    contents, texts = (
-        answers.contents,
-        np.where(answers.has_label, answers.guesses.astype(str), "?"),
-    )
+    contents = answers.contents
+    texts = np.where(answers.has_label, answers.guesses.astype(str), "?")
     gap = " " if np.char.str_len(texts).max() > 1 else ""
     for rows in contents.rows_by_sheet():
         lines: dict[int, list[str]] = {}

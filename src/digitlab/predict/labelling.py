@@ -1,5 +1,6 @@
 """From a path and a saved model to a table of answers, for `digitlab predict` and for Python."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from digitlab.data.contents import Contents
 from digitlab.data.inputs import content_digest
@@ -17,12 +19,16 @@ from digitlab.data.shape import shape, shrunk
 from digitlab.data.sheets import cut_up
 from digitlab.errors import DigitlabError, explained, unknown
 from digitlab.handwriting.character import Character
-from digitlab.models.pixels import Array, row_blocks
+from digitlab.models.pixels import Array, Pixels, row_blocks
 from digitlab.predict.current import chosen_model
-from digitlab.predict.saved import SavedModel, is_unfamiliar
+from digitlab.predict.saved import SavedModel, relative_leverage
 from digitlab.settings import READING, Settings
 
 SETTINGS = [key for key in READING if key not in ("class_names", "corrections")]
+
+# Shares of the model's limit on leverage. Digits that touch are seldom under the first.
+SUSPECT = 0.5  # from which a mark is tried as two digits
+WIDE_LIMIT = 0.65  # for a mark that is a little wider than digits are
 
 
 @dataclass(frozen=True)
@@ -98,8 +104,9 @@ def label_images(
     0     1    40      7
     1     1   150      0
     """
-    for key in reading.keys() - set(SETTINGS):
-        raise DigitlabError(unknown("setting", key, SETTINGS))
+    for key in reading:
+        if key not in SETTINGS:
+            raise DigitlabError(unknown("setting", key, SETTINGS))
     with explained():
         if model is None or isinstance(model, str | PathLike):
             _, saved = chosen_model(str(model) if model else None, Path(reports), probabilities)
@@ -127,36 +134,73 @@ def answer(
         raise DigitlabError(
             "this model gives no probabilities. Leave --model out, or choose strokes."
         )
-    if (saved.recipe.prepare if settings.prepare is None else settings.prepare) is False:
+    prepare = saved.recipe.prepare if settings.prepare is None else settings.prepare
+    if prepare is False:
         contents = shrunk(contents, saved.recipe.side)
     recipe = carry_over(saved.recipe, contents, settings)
     if contents.files is not None:
         contents = cut_up(contents, recipe, as_one=settings.prepare is True)
     x = shape(contents, recipe)
 
-    is_blank, share = np.zeros(len(x), bool), np.ones(len(x))
-    if contents.characters is not None:
-        is_blank = np.array([character is None for character in contents.characters])
-        if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
-            share = np.array(list(map(_share_of_limit, contents.characters)))
-
-    guesses, unfamiliar, proba = [], [], []
+    guesses, leverages, proba = [], [], []
     for rows in row_blocks(len(x), 50_000):
-        features = (
-            model[:-1].transform(x[rows]) if len(model) > 1 else x[rows]
-        )  # once for all three
+        features = _features(model, x[rows])
         guesses.append(model[-1].predict(features))
-        unfamiliar.append(is_unfamiliar(model[-1:], features, share[rows]))
+        leverages.append(relative_leverage(model[-1:], features))
         if with_probabilities:
             proba.append(model[-1].predict_proba(features).round(6))
     headings = [f"P({label})" for label in model.classes_]
     columns = dict(zip(headings, np.concatenate(proba).T, strict=True)) if proba else {}
-    is_odd = (np.concatenate(unfamiliar) | (share == 0)) & ~is_blank
-    return Answers(contents, recipe, np.concatenate(guesses), is_blank, is_odd, columns)
+
+    leverage = np.concatenate(leverages)
+    is_blank, is_unfamiliar = np.zeros(len(x), bool), leverage > 1
+    if contents.characters is not None:
+        is_blank = np.array([character is None for character in contents.characters])
+        if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
+            is_unfamiliar |= _may_touch(contents.characters, x, leverage, model, recipe.box)
+    is_unfamiliar &= ~is_blank
+    return Answers(contents, recipe, np.concatenate(guesses), is_blank, is_unfamiliar, columns)
 
 
-def _share_of_limit(character: Character | None) -> float:
-    """On leverage. Digits that touch can pass for one, so a wide mark must look more familiar."""
-    if character is None:
-        return 1
-    return 0 if character.is_oversize else 0.65 if character.is_wide else 1
+def _may_touch(
+    characters: Sequence[Character | None], x: Pixels, leverage: Array, model: Pipeline, box: int
+) -> Array:
+    """For each mark: do its size or its parts suggest digits that touch?"""
+    found = np.zeros(len(x), bool)
+    suspects = []
+    for row, character in enumerate(characters):
+        if character is None:
+            continue
+        if character.is_oversize or (character.is_wide and leverage[row] > WIDE_LIMIT):
+            found[row] = True
+        elif character.may_be_two and SUSPECT < leverage[row] <= 1:
+            suspects.append(row)
+    for block in row_blocks(len(suspects), 200):  # as each has dozens of parts
+        rows = suspects[block]
+        found[rows] = _leverage_as_two(x[np.array(rows)], model, box) < leverage[rows]
+    return found
+
+
+def _leverage_as_two(x: Pixels, model: Pipeline, box: int) -> Array:
+    """For each image, the least sum of two parts' leverages. Infinite if no cut gives two."""
+    from digitlab.handwriting.splitting import splits  # only this needs SciPy's ndimage
+
+    owners, parts = [], []
+    for row, image in enumerate(np.asarray(x).reshape(-1, x.side, x.side)):
+        for pair in splits(image, box):
+            owners.append(row)
+            parts += pair
+    least = np.full(len(x), np.inf)
+    if parts:
+        features = _features(model, Pixels(np.reshape(parts, (len(parts), -1)), 255))
+        sums = relative_leverage(model[-1:], features).reshape(-1, 2).sum(axis=1)
+        # Any lone stroke passes for a 1, so two of those may be a 0, or a 1 with a long upstroke.
+        is_one = model[-1].predict(features).astype(str) == "1"
+        sums[is_one.reshape(-1, 2).all(axis=1)] = np.inf
+        np.minimum.at(least, owners, sums)
+    return least
+
+
+def _features(model: Pipeline, x: Pixels) -> Any:
+    """What its last step takes. These are made once, for the guesses and the leverage alike."""
+    return model[:-1].transform(x) if len(model) > 1 else x

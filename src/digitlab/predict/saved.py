@@ -63,14 +63,14 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
     return pipeline
 
 
-def is_unfamiliar(pipeline: Pipeline, X: Any, share: Array | float = 1) -> Array:
-    """For each image: is its leverage past that share of the model's limit, if it has one?"""
+def relative_leverage(pipeline: Pipeline, X: Any) -> Array:
+    """Each image's leverage as a share of the model's limit, or 0 if it has no limit."""
     *steps, classifier = (step for _, step in pipeline.steps)
     if getattr(classifier, "max_leverage_", np.inf) == np.inf:
-        return np.zeros(len(X), dtype=bool)
+        return np.zeros(len(X))
     for step in steps:
         X = step.transform(X)
-    return np.asarray(classifier.leverage(X) > share * classifier.max_leverage_)
+    return np.asarray(classifier.leverage(X) / classifier.max_leverage_)
 
 
 def _is_turned(recipe: Recipe) -> bool:
@@ -202,8 +202,9 @@ class SavedModel:
             strokes.mean_, strokes.components_ = file["strokes_mean"], file["strokes_components"]
             strokes.unit_, strokes.n_features_in_ = float(file["strokes_unit"]), side**2
         pipeline = make_pipeline(*steps, _classifier(file))
-        pipeline.predict(blank := np.zeros((1, side**2)))  # the arrays must fit together
-        is_unfamiliar(pipeline, blank)
+        blank = np.zeros((1, side**2))
+        pipeline.predict(blank)  # the arrays must fit together
+        relative_leverage(pipeline, blank)
         kind = str(file["trained_form"]) if "trained_form" in file else None
         box = round(side * 20 / 28)
         recipe = Recipe(
