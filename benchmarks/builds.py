@@ -19,13 +19,12 @@ from scipy import ndimage
 from tornado.websocket import websocket_connect
 
 from benchmarks.sheets import write_sheet, write_tiles
-from benchmarks.timing import FASHION, line, timed
+from benchmarks.timing import line, timed
 from digitlab import load_images
 from digitlab.runner.project import STARTER, find_sections
 
 IMPORTS = "import numpy, pandas, seaborn, statsmodels.api, sklearn.linear_model"
 SECTIONS = [section.name for section in find_sections(STARTER)]
-SEVEN = SECTIONS[:7]
 
 
 def _unit(folder: Path) -> float:
@@ -55,16 +54,15 @@ def run(folder: Path) -> None:
             seconds <= target * unit,
         )
 
-    if FASHION.exists():
-        fashion = timed(lambda: _fresh_build(folder, *SEVEN, f"--set=dataset={FASHION}"), 3)[0]
-        report("The seven sections on Fashion-MNIST", fashion, 4)
-    seven, _ = timed(lambda: _fresh_build(folder, *SEVEN), 3)
-    report("The seven sections, nothing cached", seven, 3)
-    report("The whole report", timed(lambda: _fresh_build(folder), 3)[0], seven / unit + 2.5)
-    for work, digits, target in ("A new k", [4, 5, 6], 1.3), ("An earlier k", [4, 5, 3], 0.2):
+    nine, _ = timed(lambda: _fresh_build(folder, *SECTIONS[:9]), 3)
+    whole, _ = timed(lambda: _fresh_build(folder), 3)
+    report("The whole report, nothing cached", whole, 6.5)
+    report("Of which model_selection adds", whole - nine, 1.5)
+    for work, digits, target in ("A new k", [4, 5, 6], 1.2), ("An earlier k", [4, 5, 3], 0.2):
         report(work, timed(lambda ks=digits: _build(folder, f"--set=k={ks.pop(0)}"), 3)[0], target)
     report("Nothing changed", timed(lambda: _build(folder), 3)[0], 0.2)
-    report("A new k under watch, from save to reload", asyncio.run(_watched(folder)), 0.9)
+    report("A new k under watch, from save to reload", asyncio.run(_watched(folder)), 0.7)
+    report("make digits", timed(lambda: _fresh_build(folder, "--every-digit"))[0], 6)
 
 
 async def _watched(folder: Path) -> float:
@@ -93,7 +91,6 @@ def inputs(folder: Path) -> None:
     frame.insert(0, "label", mnist.y)
     frame[:42000].to_csv(folder / "train.csv", index=False)
     works = {
-        "make digits": lambda: _fresh_build(folder, "--every-digit"),
         "Whole report, 42,000-row CSV": lambda: _fresh_build(folder, "--set=dataset=train.csv"),
         "Then, after changing k": lambda: _build(folder, "--set=dataset=train.csv", "--set=k=7"),
         "predict, 28,000-row CSV": lambda: _call(folder, "digitlab", "predict", "test.csv"),
@@ -143,8 +140,10 @@ def wide(folder: Path) -> None:
     left, right = mnist.X.stored[rows].reshape(2, -1, 28, 28)
     images = ndimage.zoom(np.concatenate([left, right], axis=2), (1, 64 / 28, 64 / 56), order=1)
     np.savez(folder / "wide.npz", images=images, labels=8 * mnist.y[rows[0]] + mnist.y[rows[1]])
-    seconds, peak = _watched_build(folder, "--set=dataset=wide.npz")
-    line("Whole report, 12,800 images of 64×64, 64 classes", seconds, f"peak {peak:.2f} GB")
+    seconds, _ = timed(lambda: _fresh_build(folder, "--set=dataset=wide.npz"))
+    times = seconds / timed(lambda: _fresh_build(folder))[0]
+    detail = f"{times:.1f}× MNIST (target 7×)"
+    line("Whole report, 12,800 images of 64×64, 64 classes", seconds, detail, times <= 7)
 
 
 def _install(folder: Path) -> None:

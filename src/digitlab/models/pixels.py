@@ -31,7 +31,8 @@ class Pixels(NDArrayOperatorsMixin):
     NumPy, scikit-learn or statsmodels, sees an ordinary float64 array.
     """
 
-    ndim, dtype = 2, np.dtype(float)
+    # Libraries ask for these often. Any other attribute of an array costs a copy in floats.
+    ndim, dtype, device = 2, np.dtype(float), "cpu"
 
     def __init__(self, stored: Array, scale: float = 1.0) -> None:
         self.stored, self.scale = stored, scale
