@@ -39,8 +39,10 @@ class Run:
         """What each job made, by its fingerprint."""
         shutil.rmtree(self.workspace.failed, ignore_errors=True)
         with Display(len(jobs)) as display:
+            # A few sections share the cores, as a second round would leave some of those idle.
+            at_once = len(jobs) if len(jobs) < 2 * self.cores else self.cores
             # One more thread is at hand to start a section while the last one's page is rendered.
-            turns, pool = Semaphore(self.cores), ThreadPoolExecutor(self.cores + 1)
+            turns, pool = Semaphore(at_once), ThreadPoolExecutor(at_once + 1)
             try:
                 order = sorted(jobs, key=lambda job: -job.section.cost)
                 futures = {pool.submit(self._one, job, turns, display): job for job in order}
