@@ -143,7 +143,7 @@ def small_project(project):
     """The real notebooks on 300 images of 8×8, in the classes 3, 5 and 8."""
     frame = load_digits(as_frame=True).frame
     frame[frame.target.isin([3, 5, 8])][:300].to_csv(project.root / "small.csv", index=False)
-    project.configure(dataset="small.csv", long_run_epochs=2, splits=2)
+    project.configure(dataset="small.csv", long_run_epochs=2, splits=2, n_components=10)
     return project
 
 

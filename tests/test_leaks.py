@@ -17,7 +17,8 @@ CHOICES = {
 def test_other_test_rows_change_no_fitted_model(project):
     X, y = load_digits(return_X_y=True)
     X, y, rng = X[y < 4], y[y < 4], np.random.default_rng(0)
-    project.configure(dataset="a.npz", split="official", pooled_train_rows=500, long_run_epochs=2)
+    quick = {"long_run_epochs": 2, "n_components": 10}
+    project.configure(dataset="a.npz", split="official", pooled_train_rows=500, **quick)
     builds = []
     # The second test rows light pixels that no training row does, and have other shares of labels.
     others = X[500:, ::-1].clip(0, 13) + 3 * (rng.random(X[500:].shape) < 0.1)

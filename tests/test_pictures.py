@@ -195,7 +195,7 @@ def test_sorted_and_small_data_build_what_they_can(project, mnist):
     frame.to_csv(project.root / "a.csv", index=False)
     images = load_images(project.root / "a.csv")
     seed = next(s for s in range(99) if images.split("random", s)[0].stratified)
-    project.configure(dataset="a.csv", seed=seed, long_run_epochs=2)
+    project.configure(dataset="a.csv", seed=seed, long_run_epochs=2, n_components=10)
     assert project.succeed("build").count("cannot be fitted: too few rows") == 4
     enough = re.search(r"raise min_lit_images to (\d+)", project.text("diagnostics"))[1]
     assert "not built" not in project.text("index")

@@ -170,10 +170,11 @@ def test_any_size_and_classes(project, side, classes, settings):
     y = np.arange(40 * len(classes)) % len(classes)
     images = rng.random((len(classes), side, side))[y] ** 4 + rng.random((len(y), side, side)) ** 4
     np.savez(project.root / "a.npz", images=images / 2, labels=np.array(classes)[y])
+    small = "cv_rows=400", "n_components=10"
     project.ran(
         *(
             f"--set={setting}"
-            for setting in ["dataset=a.npz", "splits=2", "long_run_epochs=2", *settings]
+            for setting in ["dataset=a.npz", "splits=2", "long_run_epochs=2", *small, *settings]
         )
     )
     assert len(project.results("multiclass_logistic")["test_confusion"]) == len(classes)

@@ -47,6 +47,7 @@ def test_a_mean_that_is_linear_and_a_model_that_is_calibrated(project):
         *SECTIONS,
         long_run_epochs=2,
         splits=2,
+        n_components=10,
     )
     verdicts = project.results("diagnostics")["verdicts"]
     assert list(verdicts.values()) == ["close to linear", "not normal", "consistent with constant"]
@@ -56,6 +57,7 @@ def test_a_mean_that_is_linear_and_a_model_that_is_calibrated(project):
     assert "chance could explain any difference" in project.text("pooled_glm")
     assert "The only pair" in project.results("pairwise_logistic")["headline"]
     assert "hardest pair" not in project.text("pairwise_logistic")
+    assert "agree with ours" in project.text("pairwise_logistic")
     assert "no pairs to rank" in project.text("stability")
 
 
@@ -92,7 +94,7 @@ def test_where_the_pixels_tell_nothing_no_model_is_crowned(project):
 
 @pytest.fixture(scope="module")
 def few_rows(built_once):
-    return built_once("few", max_rows=1300, long_run_epochs=2, splits=2)
+    return built_once("few", max_rows=1300, long_run_epochs=2, splits=2, n_components=10)
 
 
 def test_few_rows_pass_no_test_by_default(few_rows):

@@ -52,7 +52,7 @@ def test_some_of_the_classes_can_be_split_and_an_unread_row_is_not_found(mnist):
 def test_every_section_obeys_test_size_and_counts_the_copies_that_it_leaves_out(project):
     rows = np.flatnonzero(Y < 3)[np.r_[:100, :400]]
     saved(project.root, X[rows], Y[rows])
-    project.configure(dataset="a.npz", test_size=0.3, k=1, splits=2, long_run_epochs=2)
+    project.configure(dataset="a.npz", test_size=0.3, k=1, splits=2, n_components=10)
     project.ran()
     train, test = train_test_split(rows, test_size=0.3, random_state=0)
     n_copies = np.isin(test, train).sum()

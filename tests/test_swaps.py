@@ -16,8 +16,10 @@ from sklearn.multiclass import OneVsOneClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import digitlab
+from digitlab.models.linear_form import linear_form
 
 IMPORTS = """
 from sklearn.neighbors import KNeighborsClassifier
@@ -143,3 +145,35 @@ def test_solutions_can_be_left_out(swapped, default_report):
         assert "A better cutoff." in project.text(name)
         cells = json.loads((project.reports / f"notebooks/{name}.ipynb").read_bytes())["cells"]
         assert not any(code in cell["source"] for cell in cells if cell["cell_type"] == "code")
+
+
+def test_no_page_that_is_out_of_date_keeps_its_solutions(project):
+    solution = nbformat.v4.new_markdown_cell("Forty-two", metadata={"tags": ["solution"]})
+    for name in "01_first", "02_second":
+        project.notebook(name, "print(1)", solution)
+    project.ran()
+    assert "Forty-two" in project.text("second")
+    project.ran("first", "--set", "solutions=false")
+    assert not any(b"Forty-two" in file for file in project.snapshot().values())
+    project.ran()
+    assert "Forty-two" in project.text("second")
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize(
+    ("model", "is_linear"),
+    [
+        (OneVsOneClassifier(linear_model.LogisticRegression()), True),
+        (linear_model.LogisticRegression(), True),
+        (linear_model.RidgeClassifier(), True),
+        (SVC(decision_function_shape="ovo"), False),
+        (SVC(), False),
+    ],
+)
+def test_only_what_is_linear_becomes_plain_weights(model, is_linear, n_classes):
+    X, y = load_digits(n_class=n_classes, return_X_y=True)
+    X, y = X[:200] / 16, y[:200]
+    copy = linear_form(model.fit(X, y), X)
+    assert (copy is not None) == is_linear
+    if is_linear:
+        assert list(copy.predict(1 - X)) == list(model.predict(1 - X))

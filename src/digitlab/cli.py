@@ -153,8 +153,8 @@ def watch(
 @click.option(
     "--model",
     metavar="NAME|FILE.npz",
-    help="strokes, least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial or "
-    "network; or a saved model's file.  [default: the most accurate]",
+    help="strokes, least_squares, multinomial, pairwise, pooled_gaussian, pooled_binomial, "
+    "network or selected; or a saved model's file.  [default: the most accurate]",
 )
 @click.option("--probabilities", is_flag=True, help="Add a column P(label) for each class.")
 @click.option(

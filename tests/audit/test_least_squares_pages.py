@@ -84,7 +84,8 @@ def test_binary_ols(audited):
     columns |= dict(zip(["TN", "FP", "FN", "TP"], by_class, strict=True))
     no_mean = "Low (%)", "High (%)", "TN", "FP", "FN", "TP"
     section.has_tables(
-        coefficients={"pixel": np.arange(49), "beta": beta, "error": error, "t": t, "p": p},
+        coefficients={"pixel": np.arange(49), "beta": beta, "error": error, "t": t, "p": p}
+        | {"model": beta},
         test_confusion=ours.table(SIDES),
         by_class={"Class": [*CLASSES, "Mean of all"]}
         | {

@@ -125,6 +125,7 @@ class Images:
 
     @property
     def shape(self) -> tuple[int]:
+        """With this, scikit-learn's `train_test_split` indexes it, and makes no list of it."""
         return (len(self),)
 
     def __len__(self) -> int:

@@ -46,7 +46,7 @@ def unprepared(contents: Contents, recipe: Recipe) -> Contents:
 
 def settle(contents: Contents, settings: Settings) -> Recipe:
     """From the settings and, where they are silent, from the data."""
-    prepare = settings.prepare and True  # sheets are prepared too
+    prepare = True if settings.prepare == "sheets" else settings.prepare
     side = _own_side(contents, prepare)
     recipe = Recipe(contents.kind, prepare, side or 28, transpose=_transposes(contents, settings))
     plain = unprepared(contents, recipe) if side else contents.take(np.arange(0))

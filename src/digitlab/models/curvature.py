@@ -78,10 +78,9 @@ class Subspace:
 
     @classmethod
     def of(cls, design: Design, n_scores: int, rng: Rng) -> Self | None:
-        if (
-            design.width <= min(MAX_WIDTH, max(design.n / (1 + n_scores), 100))
-            and n_scores * design.width**2 < 4e7
-        ):
+        # Full blocks repay their cost only if there are rows enough, in this part and in all.
+        widest = min(MAX_WIDTH, design.n / 2, len(design.x) / (1 + n_scores))
+        if design.width <= max(widest, 100) and n_scores * design.width**2 < 4e7:
             return None
         n_directions = min(MAX_DIRECTIONS, design.n // 16 + 1, design.width // 2)
         block = design.block(rng.permutation(design.n)[: 8 * n_directions], design.fast)

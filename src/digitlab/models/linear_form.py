@@ -23,25 +23,30 @@ def linear_form(model: Any, X: Any) -> LinearClassifier | None:
         return None
     # A weight is what lighting one column adds to the score of a blank row.
     probes = np.vstack([np.zeros(X.shape[1]), np.eye(X.shape[1])])
-    scores = np.column_stack([part.decision_function(probes) for part in parts])
+    scores = _scores(parts, probes)
     classes, weights, biases = model.classes_, (scores[1:] - scores[0]).T, scores[0]
 
     if is_vote:
         copy: LinearClassifier = PairwiseClassifier.from_weights(classes, weights, biases)
-        return copy if _agree(copy, model, "decision_function", X) else None
-    if len(weights) == 1:  # of two classes, scikit-learn scores only the second
+    elif len(weights) == 1:  # of two classes, scikit-learn scores only the second
         weights, biases = np.vstack([-weights, weights]), np.append(-biases, biases)
-    copy = LinearClassifier.from_weights(classes, weights, biases)
-    if not _agree(copy, model, "decision_function", X):
+        copy = LinearClassifier.from_weights(classes, weights, biases)
+    elif len(weights) == len(classes):
+        copy = LinearClassifier.from_weights(classes, weights, biases)
+    else:
         return None
-    halved = 2 if len(classes) == 2 else 1
-    softmax = LogisticClassifier.from_weights(classes, weights / halved, biases / halved)
-    has_softmax = hasattr(model, "predict_proba") and _agree(softmax, model, "predict_proba", X)
-    return softmax if has_softmax else copy
+
+    on_rows = _scores(parts, X)
+    same_scores = np.allclose(copy.scores(X)[:, -on_rows.shape[1] :], on_rows, atol=1e-6)
+    if not same_scores or not np.array_equal(copy.predict(X), model.predict(X)):
+        return None
+    if hasattr(model, "predict_proba"):
+        halved = 2 if len(classes) == 2 else 1
+        softmax = LogisticClassifier.from_weights(classes, weights / halved, biases / halved)
+        if np.allclose(softmax.predict_proba(X), model.predict_proba(X), atol=1e-6):
+            return softmax
+    return copy
 
 
-def _agree(ours: LinearClassifier, theirs: Any, method: str, X: Any) -> bool:
-    a: Array = getattr(ours, method)(X)
-    b: Array = getattr(theirs, method)(X)
-    same_answers = a.shape == b.shape and np.array_equal(ours.predict(X), theirs.predict(X))
-    return same_answers and np.allclose(a, b, atol=1e-6)
+def _scores(parts: list[Any], X: Any) -> Array:
+    return np.column_stack([part.decision_function(X) for part in parts])

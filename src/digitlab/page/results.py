@@ -44,7 +44,7 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
         raise DigitlabError(
             f"the results file has its own use for the name {name}. Choose another."
         )
-    if parts and isinstance(parts[-1], str):
+    if parts and isinstance(parts[-1], str):  # as `finish("A headline.")`
         *rest, headline = parts
         parts = tuple(rest)
     if parts:

@@ -70,7 +70,7 @@ def number(value: float) -> str:
     """Three significant digits, or more if it would seem to be 1, with a true minus sign."""
     if 0.999 < value < 1 - 1e-9:
         return f"{value:.{1 - floor(log10(1 - value))}f}"
-    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    text = f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
     return text.replace("-", "−") if value else "0"
 
 

@@ -1,4 +1,4 @@
-"""Pixel maps, matrices, dot plots and the network's diagram. Each draws on `ax` and returns it."""
+"""Pixel maps, matrices and the network's diagram. Each draws on `ax` and returns it."""
 
 from collections.abc import Sequence
 from math import isqrt

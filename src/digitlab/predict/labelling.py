@@ -82,7 +82,7 @@ def label_images(
     model : classifier, str or path, optional
         A model from `load_model`, the path of its .npz file, or the name of one in `reports`, such
         as "strokes". By default, the most accurate there. Any classifier that you have fitted to
-        the `X` of `load_images` will do too.
+        the `X` of `load_images` will do too, if any deskewing is a step of its own pipeline.
     probabilities : bool, default False
         Add a column `P(<label>)` for each class.
     reports : str or path, default "reports"

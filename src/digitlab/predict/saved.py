@@ -66,11 +66,20 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
 def relative_leverage(pipeline: Pipeline, X: Any) -> Array:
     """Each image's leverage as a share of the model's limit, or 0 if it has no limit."""
     *steps, classifier = (step for _, step in pipeline.steps)
-    if getattr(classifier, "max_leverage_", np.inf) == np.inf:
+    if not _has_limit(classifier):
         return np.zeros(len(X))
     for step in steps:
         X = step.transform(X)
     return np.asarray(classifier.leverage(X) / classifier.max_leverage_)
+
+
+def _has_limit(classifier: Any) -> bool:
+    return bool(getattr(classifier, "max_leverage_", np.inf) < np.inf)
+
+
+def _usual_box(side: int) -> int:
+    """The ink's extent, in MNIST's proportion."""
+    return round(side * 20 / 28)
 
 
 def _is_turned(recipe: Recipe) -> bool:
@@ -130,7 +139,7 @@ def to_bytes(pipeline: Pipeline, images: Images, refitted: bool = False) -> byte
 
 
 def _leverage_arrays(classifier: Any) -> dict[str, Any]:
-    if getattr(classifier, "max_leverage_", np.inf) == np.inf:
+    if not _has_limit(classifier):
         return {}
     hat = classifier.hat_
     return {
@@ -173,7 +182,7 @@ class SavedModel:
             raise DigitlabError("the model must be a classifier that is fitted to square images.")
         side = isqrt(n_pixels)
         pipeline = model if isinstance(model, Pipeline) else make_pipeline(model)
-        return cls(Recipe(None, None, side, round(side * 20 / 28)), pipeline, None, {}, 0)
+        return cls(Recipe(None, None, side, _usual_box(side)), pipeline, None, {}, 0)
 
     @classmethod
     def read(cls, path: Path, content: bytes | None = None) -> Self:
@@ -206,10 +215,10 @@ class SavedModel:
         pipeline.predict(blank)  # the arrays must fit together
         relative_leverage(pipeline, blank)
         kind = str(file["trained_form"]) if "trained_form" in file else None
-        box = round(side * 20 / 28)
+        box = _usual_box(side)
         recipe = Recipe(
             kind,
-            settings.prepare and True,
+            True if settings.prepare == "sheets" else settings.prepare,
             side,
             box if settings.prepare else int(file.get("box", box)),
             bool(settings.transpose) != (kind == "EMNIST"),

@@ -11,7 +11,12 @@ from digitlab.runner.folder import Folder, Record
 from digitlab.runner.params import Params
 from digitlab.runner.plan import Job, Planner
 from digitlab.runner.project import Section, find_sections, params_folder
-from digitlab.runner.staleness import asked_for, checked_records, why_stale
+from digitlab.runner.staleness import (
+    asked_for,
+    checked_records,
+    shows_unwanted_solutions,
+    why_stale,
+)
 from digitlab.runner.workspace import Files, Workspace
 from digitlab.site.headlines import moved
 from digitlab.site.pages import Page, render_site
@@ -30,7 +35,7 @@ class Builder:
     def __init__(
         self, out: Path, cores: int, tell: Callable[[str], None], scratch: Path | None = None
     ) -> None:
-        """As many sections as `cores` run side by side, and each may use all that are free.
+        """About as many sections as `cores` run side by side, and each may use all that are free.
 
         Given a `scratch` folder, it keeps all its working files there, and so reuses none.
         """
@@ -78,6 +83,9 @@ class Builder:
                 }
                 records[job.key] = _record(job, own)
                 files |= own
+            for job in jobs:  # another page may stay out of date, but these must not be handed out
+                if job.key in records and shows_unwanted_solutions(job, records[job.key]):
+                    del records[job.key]
             pages = [articles.page(job, records.get(job.key), files) for job in jobs]
             self._report_unfit([p for p in pages if p.job in asked], bool(names) and strict)
             news = moved(self.out, [page for page in pages if page.job in stale])

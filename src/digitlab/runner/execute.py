@@ -155,7 +155,7 @@ def _explained(error: Any, job: Job) -> str:
     if error.ename == "FileNotFoundError":
         message += ". A build runs notebooks in the project's folder, and not in notebooks/."
     if job.section.built_in and job.section.shipped is None:  # 0.2.0 had no such mark
-        message += (
+        message = message.rstrip(".") + (
             ". This is a copy of an older release's notebook. Move it out of notebooks/, and run "
             "`digitlab init .` for the new one."
         )

@@ -93,7 +93,8 @@ class Params:
         given = {key: entry for key, entry in common.items() if key not in apart}
         given |= self.files.get(section.name, {})
         for key, entry in self.overrides.items():
-            if key in own if key in self.set_as_own else key not in apart:
+            applies = (key in own) if key in self.set_as_own else (key not in apart)
+            if applies:
                 given[key] = entry
         given |= self.scoped.get(section.name, {})
         if k is not None:

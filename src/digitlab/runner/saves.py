@@ -26,12 +26,12 @@ def saves(out: Path, inputs: Callable[[], Mapping[Path, Stamp]]) -> Iterator[Non
     as long as every build changes it.
     """
     root, out = Path.cwd().resolve(), out.resolve()
-    is_noise = DefaultFilter(ignore_dirs=IGNORED)
+    is_watched = DefaultFilter(ignore_dirs=IGNORED)
 
     def matters(change: object, name: str) -> bool:
         path = Path(name)
         is_output = path.is_relative_to(out) and not root.is_relative_to(out)
-        return not is_output and is_noise(change, str(path.relative_to(root)))  # type: ignore[arg-type]
+        return not is_output and is_watched(change, str(path.relative_to(root)))  # type: ignore[arg-type]
 
     batches = changes_in(
         root,

@@ -23,6 +23,13 @@ def checked_records(jobs: Sequence[Job], folder: Folder) -> dict[str, Record]:
     return records
 
 
+def shows_unwanted_solutions(job: Job, record: Record) -> bool:
+    """Was its page built with solutions, which are now to be left out?"""
+    setting = "setting solutions"
+    has_changed = setting in record.inputs and record.inputs[setting] != job.inputs.get(setting)
+    return has_changed and job.choice.values.get("solutions") is False
+
+
 def why_stale(job: Job, record: Record | None, force: bool) -> str | None:
     """In a few words. None if its page can stand."""
     if force:

@@ -43,7 +43,7 @@ def class_name(results: dict[str, Any]) -> tuple[str, str] | None:
     """The word for a class, and the name of the one that these results are about."""
     if results.get("k") not in (data := results.get("data", {})).get("classes", ()):
         return None
-    word = "digit" if data["is_mnist"] or data.get("is_kaggle") else "class"
+    word = "digit" if is_studied(data) else "class"
     return word, data["class_names"][data["classes"].index(results["k"])]
 
 

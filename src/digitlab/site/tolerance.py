@@ -46,10 +46,12 @@ def is_borderline(key: str, results: dict[str, Any], path: str, a: Any, b: Any) 
         )
     n_rows = results.get("n_test") or results.get("n_validation") or 1
     n_images = max(1, n_rows // 10_000)
+    if path.startswith("candidates."):  # one image of the sample
+        return bool(abs(a - b) <= 1.2 / min(results["settings"]["cv_rows"], results["n_train"]))
     if re.search("confusion|correct|disputed", path):
         return bool(abs(a - b) <= n_images)
     if re.search(r"recall|precision|balanced|by_pair|^accuracy\.", path):  # of one class, or two
         return bool(abs(a - b) <= n_images / n_rows * len(results["data"]["classes"]) * 1.2)
-    if re.search("accuracy|error|interval|^candidates", path):
+    if re.search("accuracy|error|interval", path):
         return bool(abs(a - b) <= n_images / n_rows * 1.2)
     return isinstance(a, float) and math.isclose(a, b, rel_tol=1e-3)

@@ -54,7 +54,7 @@ def coefficients(images: Images, k: Any, pixels: pd.DataFrame, n_bonferroni: int
 
 def accuracy(on_train: Accuracy, on_test: Accuracy) -> str:
     """Test accuracy against training accuracy."""
-    is_close = abs(on_train.value - on_test.value) < 0.0095  # and so under one point as printed
+    is_close = abs(on_train.value - on_test.value) < 0.009  # and so under one point as printed
     return joined(
         f"Test accuracy is {estimate(on_test)}, which is {versus(on_test, on_train)} the training",
         f"accuracy of {percent(on_train.value)}.",

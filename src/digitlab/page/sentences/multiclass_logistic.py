@@ -22,7 +22,7 @@ def fit(C: float, objective: float, weights: pd.DataFrame) -> str:
     """The objective, and the count of parameters."""
     (n_classes, n_pixels), n_varying = weights.shape, int(weights.any().sum())
     return joined(
-        f"With C = {C:g}, the fitted model brings this objective down to {number(objective)}. It",
+        f"At the setting C = {C:g}, this objective is {number(objective)} for the fitted model. It",
         f"has {n_classes * (n_varying + 1):,} parameters: for each of the {n_classes} classes, an",
         f"intercept and {count(n_varying, 'weight')}.",
         f"We do not count the weights of {count(n_pixels - n_varying, 'pixel')} that no training "

@@ -21,14 +21,14 @@ def title(model: Any) -> str:
 def fit(images: Images, pairs: pd.DataFrame, C: float, objective: float) -> str:
     """The count of pairs, and their objective."""
     return (
-        f"The {len(images.classes)} classes make {count(len(pairs), 'pair')}. With C = {C:g}, the "
-        f"objectives of their fits sum to {words.number(objective)}."
+        f"The {len(images.classes)} classes make {count(len(pairs), 'pair')}. At the setting "
+        f"C = {C:g}, this objective sums over their fits to {words.number(objective)}."
     )
 
 
 def agreement(ours: Any, theirs: Any) -> str:
-    """How near our scores are to those of scikit-learn."""
-    return words.agreement("scikit-learn", "scores", ours, theirs)
+    """How near our weights are to those of scikit-learn."""
+    return words.agreement("scikit-learn", "weights", ours, theirs)
 
 
 def averages(pairs: pd.DataFrame) -> str:

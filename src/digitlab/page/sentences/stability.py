@@ -25,8 +25,8 @@ def movement(images: Images, accuracy: pd.DataFrame) -> str:
 def order(
     images: Images, means: pd.Series, correlation: float, is_steady: bool, times_worst: pd.Series
 ) -> str:
-    """Whether the splits rank the classes alike. Two classes have the same accuracy."""
-    if len(means) == 2:
+    """Whether the splits rank the classes alike. Equal accuracies have no ranking."""
+    if len(means) == 2 or not np.ptp(means):
         return ""
     worst = times_worst[times_worst > 0].sort_values(ascending=False, kind="stable")
     places = [f"{words.name(images, label)} in {count(n, 'split')}" for label, n in worst.items()]
@@ -71,6 +71,8 @@ def ranking(images: Images, times_hardest: pd.Series, n_splits: int, n_pairs: in
     among = "Of all the pairs"
     if len(times_hardest) < n_pairs:
         among = "Of the first split’s five hardest pairs"
+    if n_leaders > 1 and times_hardest.sum() == n_leaders * n_splits:
+        return f"{among}, {n_leaders} tie for the hardest in every split."
     if n_leaders == 1:
         return f"{among}, {leader} is the hardest in every split."
     return (

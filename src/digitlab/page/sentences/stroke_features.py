@@ -45,9 +45,10 @@ def steps(errors: pd.Series, n_features: int) -> str:
     )
 
 
-def by_step(errors: pd.Series, deskewed: bool) -> dict[str, float]:
-    """The errors under the names that the results file gives the steps."""
-    return dict(errors.rename({"Pixels": "Pixels, deskewed"} if deskewed else {}))
+def step_names(deskewed: bool) -> list[str]:
+    """What the results file calls the three steps."""
+    first = "Pixels, deskewed" if deskewed else "Pixels"
+    return [first, "Directions, blurred", "With their products"]
 
 
 def test_error(images: Images, split: str, on_test: Accuracy) -> str:
@@ -111,7 +112,7 @@ def headline(images: Images, split: str, on_test: Accuracy) -> str:
 
 
 def _published(images: Images, split: str, error: Proportion) -> str:
-    if not images.is_mnist or split != "official":
+    if not images.is_mnist or split != "official" or images.corrections_checksum:
         return ""
     (low, high), (best, worst) = error.interval, BEST_WITHOUT_NETWORK
     lenet = "below" if high < LENET else "above" if low > LENET else "within noise of"
