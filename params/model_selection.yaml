@@ -1,1 +1,1 @@
-cv_rows: 4500  # cross-validation uses a sample of so many training rows
+cv_rows: 3600  # cross-validation uses a sample of so many training rows

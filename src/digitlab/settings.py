@@ -86,7 +86,7 @@ class Settings(BaseModel):
 
     splits: int = Field(default=10, ge=2, le=100, description="a whole number from 2 to 100")
     n_components: int = Field(default=50, ge=0, le=100, description="a whole number from 0 to 100")
-    cv_rows: int = Field(default=4500, ge=30, description="a whole number, 30 or more")
+    cv_rows: int = Field(default=3600, ge=30, description="a whole number, 30 or more")
     solutions: bool = Field(default=True, description="true or false")
 
     pooled_rows: int = Field(default=42000, ge=3, description="a whole number, 3 or more")

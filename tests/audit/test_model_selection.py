@@ -16,7 +16,7 @@ def largest_score(scores):
 def test_model_selection(audited):
     section, (X, y, train, test) = Section(audited, "model_selection"), plain.halves()
     images = load_images(audited.root / "a.npz", pixel_range="0..255")
-    sample, upright = images[train].sample(4500, SEED).rows, Deskew().fit_transform(X)
+    sample, upright = images[train].sample(3600, SEED).rows, Deskew().fit_transform(X)
     assert sorted(sample) == sorted(train)
     folds = [
         [sample[i] for i in fold]
