@@ -28,6 +28,7 @@ SECTIONS = [section.name for section in find_sections(STARTER)]
 
 
 def _unit(folder: Path) -> float:
+    """U, in which targets are set so that they hold on any machine: an all but empty notebook."""
     cell, kernel = nbformat.v4.new_code_cell(IMPORTS), {"name": "python3", "display_name": "U"}
     metadata = {"kernelspec": kernel | {"language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=metadata), folder / "u.ipynb")
