@@ -42,7 +42,7 @@ def test_the_first_hour(default_report, tmp_path):
     assert f"an accuracy of {seven['test_accuracy']:.1%}" in manual
     before, after = (f"{fit['argmax_test_accuracy']:.2%}" for fit in (three, ridge))
     assert f"from {before} to {after}" in manual
-    assert re.search(rf"{before}.*{after}.*McNemar", outputs[4])
+    assert re.search(rf"{before}.*{after}.*B is better", outputs[4])
     assert (project.root / "comparison.html").is_file()
     assert outputs[5].startswith(re.search(r"(?s)```text\n(.*?)```", manual)[1])
     assert len(list(project.root.glob("checked/*.jpg"))) == 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax
@@ -33,6 +33,8 @@ def check(X, y, C, solver="newton-cholesky"):
 
 @pytest.mark.filterwarnings("ignore")  # the oracle's, on hard problems
 @settings(max_examples=150)
+@example(seed=2658558617, n_classes=3, shape=(3500, 16), gap=30, rare=False, unscaled=False, C=1)
+@example(seed=2104341711, n_classes=3, shape=(70, 5), gap=30, rare=False, unscaled=True, C=1)
 @given(
     seed=st.integers(0, 2**32 - 1),
     n_classes=st.sampled_from([2, 3, 7, 64]),

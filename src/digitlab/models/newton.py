@@ -90,7 +90,12 @@ class Problem:
             if rough and gain < 0.02 * point.objective:
                 return point, True
             stuck = not length and dtype is np.float64
-            if self.is_flat(point) and (stuck or (near and gain <= GAIN * point.objective + floor)):
+            # Once classes are nearly separated, every gradient is small and `gain` is too hopeful.
+            # Then the last step itself must have promised little.
+            share = np.clip(0.1 * point.objective / design.n, GAIN, 1e-3)
+            was_short = -slope < share * point.objective + floor
+            settled = was_short and gain <= GAIN * point.objective + floor
+            if self.is_flat(point) and (stuck or settled):
                 if dtype is np.float64 or self._is_surely_flat(point):
                     return point, True
                 effort = max(effort, PRECISE // 2)
