@@ -36,7 +36,7 @@ SWAPS = {
     "descent": ("04", "SGDClassifier(loss='log_loss', random_state=0)"),
     "balanced": ("04", "LogisticClassifier(C=C, class_weight='balanced')"),
     "their_vote": ("05", "OneVsOneClassifier(LogisticRegression())"),
-    "one_ridge": ("09", "LeastSquaresClassifier(ridge=30)"),
+    "one_ridge": ("09", "LeastSquaresClassifier(ridge=100)"),
     "neighbours": ("10", "KNeighborsClassifier(1)"),
 }
 CUTOFF = -0.3
@@ -121,8 +121,8 @@ def test_pairwise(swapped):
 
 def test_a_single_ridge_and_few_components(swapped):
     results = swapped.results("one_ridge")
-    assert (results["ridge"], results["n_features"]) == (30, 392 + 10)
-    assert list(pd.read_csv(swapped.reports / "tables/one_ridge/ridges.csv").ridge) == [30]
+    assert (results["ridge"], results["n_features"]) == (100, 392 + 10)
+    assert list(pd.read_csv(swapped.reports / "tables/one_ridge/ridges.csv").ridge) == [100]
 
 
 @pytest.mark.parametrize("name", SWAPS)
