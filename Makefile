@@ -1,4 +1,5 @@
-PYTHON = python3
+VERSION := $(shell cat .python-version)
+PYTHON = python$(VERSION)
 OUT = reports
 ARGS =
 
@@ -60,15 +61,16 @@ stamp: $(RUNTIME) ## Mark the notebooks' code as shipped, before a commit that c
 reference: $(TOOLS) ## Write docs/reference.md from the docstrings
 	$(BIN)/python tests/reference.py
 
-PIN = --quiet --universal --python-version 3.11 --no-header --no-annotate
-pins: $(TOOLS) ## Pin the versions again after editing pyproject.toml
-	$(BIN)/uv pip compile pyproject.toml $(PIN) --extra dev -o requirements-dev.txt
+PIN = --quiet --universal --python-version $(VERSION) --no-header --no-annotate
+# It installs nothing first, as the old pins may no longer satisfy pyproject.toml.
+pins: ## Pin the versions again after editing pyproject.toml. ARGS=--upgrade takes the latest
+	$(BIN)/uv pip compile pyproject.toml $(PIN) $(ARGS) --extra dev -o requirements-dev.txt
 	$(BIN)/uv pip compile pyproject.toml $(PIN) -c requirements-dev.txt -o requirements.txt
 
-.venv/requirements.installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "digitlab needs Python 3.11 or later. Name one: make report PYTHON=python3.12")'
+.venv/requirements.installed: requirements.txt pyproject.toml .python-version
+	@$(PYTHON) --version 2>&1 | grep -qF "Python $(VERSION)." || { echo "digitlab needs Python $(VERSION), for now no other: see Environments in docs/building.md." >&2; exit 1; }
+	@test -x .venv/bin/pip$(VERSION) || $(PYTHON) -m venv --clear .venv
 	@echo "Installing the pinned libraries into .venv. This is done once, and takes a minute or two."
-	@test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	@$(RUN) pip install --quiet --requirement $< --editable .
 	@touch $@
 

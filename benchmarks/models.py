@@ -5,7 +5,7 @@ import subprocess
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,6 @@ from digitlab.cores import available_cores
 from digitlab.data.images import Images
 from digitlab.models.products import signs
 
-T = TypeVar("T")
 K, ALPHA = 3, 0.05
 NEWTON_CG = LogisticRegression(solver="newton-cg", tol=1e-6, max_iter=1000)
 
@@ -111,7 +110,7 @@ def _halves(dataset: Any, **reading: Any) -> list[Images]:
     return train_test_split(load_images(dataset, **reading), test_size=0.5, random_state=0)
 
 
-def _best(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def _best[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """With one BLAS thread or one a core, whichever is faster."""
     runs = []
     for threads in {1, available_cores()}:

@@ -25,7 +25,7 @@ def objective_and_slope(model, X, y, C):
 
 def check(X, y, C, solver="newton-cholesky"):
     plain = np.asarray(X) - np.mean(X, axis=0)
-    oracle = LogisticRegression(C=C, solver=solver, tol=1e-10, max_iter=300).fit(plain, y)
+    oracle = LogisticRegression(alpha=1 / C, solver=solver, tol=1e-10, max_iter=300).fit(plain, y)
     ours, slope = objective_and_slope(LogisticClassifier(C).fit(X, y), np.asarray(X), y, C)
     assert ours <= objective_and_slope(oracle, plain, y, C)[0] * (1 + 1e-6) + 1e-14 * C * len(y)
     assert slope <= 1.001e-6 / max(C, 1) * max(1, np.ptp(plain, axis=0).max() / 1000)

@@ -156,7 +156,7 @@ def test_leave_one_out_is_a_refit_without_each_row(extra):
 def test_a_very_weak_penalty(C, n_classes):
     iris = load_iris(return_X_y=True)
     for X, y, *_ in table(0, n_classes), (iris[0], iris[1] % n_classes):
-        best = objective(exact(C=C).fit(X, y), X, y, C)
+        best = objective(exact(alpha=1 / C).fit(X, y), X, y, C)
         assert objective(LogisticClassifier(C).fit(X, y), X, y, C) < best * (1 + 1e-6) + 1e-9
 
 

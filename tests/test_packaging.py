@@ -20,6 +20,7 @@ from digitlab import __version__
 from digitlab.runner.project import find_sections
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+PYTHON = (ROOT / ".python-version").read_text().strip()
 EVERYTHING = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]
 
 
@@ -35,7 +36,7 @@ def test_environment_yml_is_in_step_with_pyproject():
     assert sorted(listed) == sorted(
         [
             *(line for line in EVERYTHING if ";" not in line),
-            f"python{PROJECT['requires-python']}",
+            f"python={PYTHON}",
             "pip",
             "-e .",
         ]

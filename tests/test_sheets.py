@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, encoded, save
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageCms, ImageDraw, ImageFont, TiffImagePlugin
+from PIL import Image, ImageCms, ImageDraw, ImageFont
 from scipy import ndimage
 from sheets import Sheet, touching
 
@@ -196,7 +196,7 @@ def test_digits_that_touch_seldom_get_a_label(model, x, y):
 def test_a_digit_that_touches_a_one_is_seldom_read_with_confidence(model, x, y):
     """Such a pair is no wider than many a digit, so only its parts give it away."""
     ones, others = x[y == 1][:50], x[y != 1][:50]
-    pairs = [*map(touching, ones, others), *map(touching, others, ones)]
+    pairs = [*map(touching, ones, others, strict=True), *map(touching, others, ones, strict=True)]
     save(Path("pairs"), [f"{i}.png" for i in range(100)], pairs)
     table = label_images("pairs", model, probabilities=True)
     is_sure = table.filter(like="P(").max(axis=1) > 0.9
@@ -330,6 +330,8 @@ def test_a_vast_jpeg_is_decoded_at_a_fraction_of_its_size():
     for vast in claiming(20000, 15000), claiming(16320, 12240, progressive=True):
         with pytest.raises(DigitlabError, match="past the limit"):
             read_grey(vast, "", 2048, only_small=False)
+    with pytest.raises(Image.DecompressionBombError):  # other code keeps Pillow's own limit
+        Image.open(io.BytesIO(claiming(16320, 12240)))
 
 
 def test_heic_and_tiff_files_are_read(model):
@@ -338,10 +340,10 @@ def test_heic_and_tiff_files_are_read(model):
     page = drawn([(40, 35), (80, 30), (58, 90)]).convert("RGB")
     profiles = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
     ImageCms.profileToProfile(page, *profiles, outputMode="LAB").save("lab.tif")
-    with TiffImagePlugin.AppendingTiffWriter("thumbnail.tif", new=True) as file:
-        for picture, is_reduced in (page.resize((30, 12)), 1), (page, 0):
-            picture.save(file, "tiff", tiffinfo={254: is_reduced})
-            file.newFrame()
+    thumbnail = page.resize((30, 12))
+    page.encoderinfo = {"tiffinfo": {254: 0}}
+    thumbnail.save("thumbnail.tif", tiffinfo={254: 1}, append_images=[page])
+    page = page.copy()
     for name in "lab.tif", "thumbnail.tif":
         assert label_images(name, model)[["Label", "Left"]].to_numpy().tolist() == [[7, 40]]
     page.save("pages.tif", save_all=True, append_images=[page])

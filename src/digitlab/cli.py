@@ -75,7 +75,7 @@ def take_cores(jobs: int | None) -> int:
     return cores
 
 
-def builder_for(out: Path, jobs: int | None) -> "closing[Builder]":
+def builder_for(out: Path, jobs: int | None) -> closing[Builder]:
     from digitlab.runner.build import Builder
 
     return closing(Builder(out, take_cores(jobs), click.echo))

@@ -72,7 +72,9 @@ def stop(path, alpha=0.05):
 
 
 def logistic(X, y, C=C):
-    return LogisticRegression(C=C, solver="newton-cholesky", tol=1e-10, max_iter=300).fit(X, y)
+    return LogisticRegression(alpha=1 / C, solver="newton-cholesky", tol=1e-10, max_iter=300).fit(
+        X, y
+    )
 
 
 def estimate(is_right):

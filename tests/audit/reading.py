@@ -45,7 +45,7 @@ def fits(token, expected):
 def assert_says(text, expected):
     found = tokens(text)
     assert len(found) == len(expected), (text, expected)
-    assert all(map(fits, found, expected)), (text, expected)
+    assert all(map(fits, found, expected, strict=True)), (text, expected)
 
 
 def assert_same(got, expected, where):

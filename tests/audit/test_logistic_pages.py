@@ -202,7 +202,7 @@ def pooled():
     cells = 1.0 * (blocks.max(axis=(2, 4)) > 60).reshape(-1, 16)
     train, validation = np.split(np.arange(len(y)), [2 * len(y) // 3])
     kept = plain.independent(cells[train])
-    glm = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-10, max_iter=999)
+    glm = LogisticRegression(alpha=0, solver="newton-cg", tol=1e-10, max_iter=999)
     weights, scores = [], []
     for c in CLASSES:
         glm.fit(cells[train][:, kept], y[train] == c)

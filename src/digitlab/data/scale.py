@@ -151,7 +151,7 @@ def _suited(path: Path, shades: Array, usual: Range | None) -> Range:
     for known in KNOWN_RANGES:
         # Dim bytes also stay below 100, so percentages must show themselves by reaching it.
         reach = 0.995 if known == (0, 100) else 0.5
-        if _fills(typical, known, 0.25) and _unit(brightest, known) > reach:
+        if _fills(typical, known, 0.25) and _unit(np.asarray(brightest), known) > reach:
             return known
     raise DigitlabError(
         f"{path}: a typical image's pixels run {describe(tuple(typical[::2]))}, which suits none "

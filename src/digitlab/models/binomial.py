@@ -54,7 +54,7 @@ class BinomialGLM(LinearClassifier):
         design, member = x[first].scaled(kept), y[first, None] == np.arange(len(self.classes_))
 
         def fit_class(is_target: Array) -> LogisticRegression:
-            fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=2000)
+            fit = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-8, max_iter=2000)
             fit.fit(design, is_target, counts)
             errors = counts * (fit.predict_proba(design)[:, 1] - is_target)
             if np.abs(np.append(errors @ design, errors.sum())).max() > 1e-6 * counts.sum():

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from digitlab.errors import TOO_LARGE, FitError
 from digitlab.models.pixels import Array, Map, Pixels, row_blocks
-
-T = TypeVar("T")
 
 KEPT_CELLS = 50_000_000  # a design up to this size is made once; a larger one stays in bytes
 HUGE = 1000  # the spread of a column, past which its gradient is judged by its size
@@ -103,7 +101,7 @@ class Design:
             return self._kept[rows]
         return self._made(rows, np.empty((len(self.rows[rows]), self.width), dtype))
 
-    def each(self, work: Callable[[slice, Array], T], dtype: type) -> Iterator[T]:
+    def each[T](self, work: Callable[[slice, Array], T], dtype: type) -> Iterator[T]:
         """`work` on each block, in order."""
         self.block(slice(0), dtype)  # what is kept is made here, and not within a worker
         return self.parallel_map(lambda rows: work(rows, self.block(rows, dtype)), self._blocks)

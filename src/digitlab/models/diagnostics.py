@@ -50,7 +50,7 @@ def breusch_pagan(
     """Koenker's studentised test, n R² from regressing e² on the model's columns, and its p."""
     squares = residual**2 - np.mean(residual**2)
     sums = map_blocks(lambda rows: squares[rows] @ fit.centred(x[rows]), x, n_jobs)
-    explained = fit.root @ sum(sums) / x.scale
+    explained = fit.root @ np.sum(list(sums), axis=0) / x.scale
     statistic = len(x) * explained @ explained / (squares @ squares) if squares.any() else 0.0
     return float(statistic), float(chdtrc(fit.rank - 1, statistic)) if fit.rank > 1 else 1.0
 

@@ -23,7 +23,7 @@ class LogisticClassifier(LinearClassifier):
     """Multinomial logistic regression, run to its optimum.
 
     It minimises C Σᵢ −log softmax(Wxᵢ + c)[yᵢ] + ½‖W‖². Of two classes it penalises the one
-    vector `coef_`, as scikit-learn's `LogisticRegression` does.
+    vector `coef_`, as scikit-learn's `LogisticRegression(alpha=1 / C)` does.
 
     Parameters
     ----------

@@ -78,7 +78,7 @@ class LeastSquares(Hat):
 
     @property
     def residual_sd(self) -> Array:
-        return np.sqrt(self.rss / self.df_residual)
+        return np.asarray(np.sqrt(self.rss / self.df_residual))
 
     @property
     def unit_errors(self) -> Array:

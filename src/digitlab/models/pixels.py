@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from math import isqrt
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -17,7 +17,6 @@ from digitlab.cores import available_cores
 
 Array = NDArray[Any]
 Map = Callable[..., Iterator[Any]]
-T = TypeVar("T")
 
 BLOCK_ROWS = 1024
 CACHED_ROWS = 128  # for work of many steps on each image, whose arrays then stay in the cache
@@ -120,7 +119,7 @@ def threads(n_jobs: int | None, x: Pixels) -> Iterator[Map]:
         yield pool.map if cores > 1 else map
 
 
-def map_blocks(
+def map_blocks[T](
     work: Callable[[slice], T], x: Pixels, n_jobs: int | None, size: int = BLOCK_ROWS
 ) -> Iterator[T]:
     """`work` on each block of the rows of `x`, in order."""

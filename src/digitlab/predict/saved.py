@@ -193,7 +193,7 @@ class SavedModel:
                         f"{path}: a later digitlab saved this model. Upgrade to use it."
                     )
                 return cls._from({"kind": path.stem} | dict(file))
-        except (ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile):
+        except ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile:
             raise DigitlabError(
                 f"{path}: this is not a digitlab model, or it is damaged."
             ) from None

@@ -95,7 +95,7 @@ class Builder:
             self.tell(line)
         return len(stale)
 
-    def kernels(self, sections: Sequence[Section]) -> "Kernels":
+    def kernels(self, sections: Sequence[Section]) -> Kernels:
         from digitlab.runner.kernels import Kernels
 
         if self._kernels is None:

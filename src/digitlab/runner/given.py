@@ -30,7 +30,7 @@ class Given:
         """With numbers as numbers, to any depth, for a parameter whose default shows no types."""
         try:
             return _typed(self.node or yaml.ScalarNode("", self.value))
-        except (RecursionError, TypeError):
+        except RecursionError, TypeError:
             raise DigitlabError(f"{self.origin}: this is not a plain value.") from None
 
 

@@ -178,7 +178,7 @@ def _defaults(path: Path, source: str) -> dict[str, Any]:
                     defaults[key] = ast.literal_eval(value)
                 case _:
                     raise ValueError(statement)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise DigitlabError(
             f"{path}: the parameters cell may hold only plain values, such as `k = 3`."
         ) from None

@@ -213,7 +213,7 @@ def as_text(comparison: Comparison) -> str:
         rows, more = [(title, "A", "B"), *rows[:limit]], len(rows) - limit
         widths = [max(len(row[i]) for row in rows) for i in range(3)]
         if rows[1:]:
-            padded = ([*map(str.ljust, row, widths), *row[3:]] for row in rows)
+            padded = ([*map(str.ljust, row[:3], widths, strict=True), *row[3:]] for row in rows)
             lines.extend(["", *("  ".join(cells).rstrip() for cells in padded)])
             lines.extend([f"  and {more} more"] * (more > 0))
 

@@ -114,7 +114,7 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
             for check in checks
         ]
         facts = {name: show(_find(results, path)) for name, path in claim.get("facts", {}).items()}
-    except (LookupError, TypeError):  # no current results, or an edited notebook left these out
+    except LookupError, TypeError:  # no current results, or an edited notebook left these out
         return Verdict(claim, "not built")
 
     verdict = max((verdict for _, verdict, _ in values), key=VERDICTS.index)
@@ -126,7 +126,7 @@ def _judge(study: dict[str, Any], claim: dict[str, Any], built: dict[str, Any]) 
     if verdict == NOISE:
         remarks.append("This split misses the ranking by less than chance could explain.")
     if covered:
-        remarks += map(_leaders_by_split, checks, others)
+        remarks += map(_leaders_by_split, checks, others, strict=True)
     remark = " ".join(filter(None, remarks)).format(**facts)
     return Verdict(claim, verdict, values, remark, _splits(checks, others) if covered else None)
 

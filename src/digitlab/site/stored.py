@@ -76,5 +76,5 @@ def _results(path: Path) -> Results:
     try:
         results = dict(json.loads(path.read_bytes()))
         return results | {"settings": dict(results["settings"])}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise DigitlabError(f"{path}: this is not a results file, or it is damaged.") from None

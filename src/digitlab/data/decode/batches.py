@@ -4,16 +4,14 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from digitlab.models.pixels import row_blocks
-
-T = TypeVar("T")
 
 MANY = 1000  # from which processes repay their start. On small pictures threads only take turns.
 
 
-def each(work: Callable[..., T], *columns: Any) -> list[T]:
+def each[T](work: Callable[..., T], *columns: Any) -> list[T]:
     """As `map`, with a progress bar on a terminal."""
     from joblib import Parallel, delayed
     from rich.console import Console
@@ -34,7 +32,7 @@ def each(work: Callable[..., T], *columns: Any) -> list[T]:
         return [result for results in done for result in results]
 
 
-def _batch(work: Callable[..., T], *columns: Any) -> list[T]:
+def _batch[T](work: Callable[..., T], *columns: Any) -> list[T]:
     # Pillow warns of sizes that are refused anyway, and of a camera's damaged notes.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    return list(map(work, *columns))
+    return list(map(work, *columns, strict=True))

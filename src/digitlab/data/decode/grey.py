@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from threading import Lock
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ FORMATS = "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"  # and JPEG and HEIC: see `
 MAX_PIXELS = 64_000_000
 # A JPEG is decoded at a fraction of its size, but a progressive one needs memory for all of it.
 MAX_JPEG_PIXELS, MAX_PROGRESSIVE_PIXELS = 250_000_000, 110_000_000
+_limit_lock = Lock()
 
 
 class Grey(NamedTuple):
@@ -54,8 +56,8 @@ def _opened(stream: IO[bytes], where: str) -> Image.Image:
     start, limit = stream.read(8), MAX_PIXELS
     stream.seek(0)
     file: Image.Image
-    if start.startswith(b"\xff\xd8\xff"):  # `Image.open` would refuse one of 200 megapixels
-        file = JpegImagePlugin.JpegImageFile(stream)
+    if start.startswith(b"\xff\xd8\xff"):
+        file = _jpeg(stream)
         limit = MAX_PROGRESSIVE_PIXELS if "progressive" in file.info else MAX_JPEG_PIXELS
     elif start.endswith(b"ftyp"):
         from pi_heif import register_heif_opener
@@ -69,6 +71,16 @@ def _opened(stream: IO[bytes], where: str) -> Image.Image:
     if file.width * file.height > limit:
         raise _too_large(where, limit)
     return file
+
+
+def _jpeg(stream: IO[bytes]) -> Image.Image:
+    """Pillow's own limit would refuse one of 200 megapixels, so it is lifted for the header."""
+    with _limit_lock:
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return JpegImagePlugin.JpegImageFile(stream)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
 
 def _seek_lone_page(file: Image.Image) -> bool:

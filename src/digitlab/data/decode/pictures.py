@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from PIL import Image
 
@@ -15,7 +15,6 @@ from digitlab.data.decode.grey import Grey, read_grey
 from digitlab.data.limits import MAX_SIDE
 from digitlab.models.pixels import Array
 
-T = TypeVar("T")
 Picture = Path | bytes | Grey
 
 WORKING_SIDE = 400  # a larger picture of one character is first reduced to this
@@ -45,7 +44,7 @@ class Pictures:
     def grey(self, position: int, side: int) -> Grey:
         return _worked_on(lambda grey: grey, side, self.sources[position], self.places[position])
 
-    def each(self, work: Callable[[Grey], T], side: int = WORKING_SIDE) -> list[T]:
+    def each[T](self, work: Callable[[Grey], T], side: int = WORKING_SIDE) -> list[T]:
         """`work` on each picture, reduced to that side."""
         return each(partial(_worked_on, work, side), self.sources, self.places)
 
@@ -53,14 +52,14 @@ class Pictures:
     def small(self) -> list[Grey | None]:
         """Each picture that is small enough to be an image as it is. These are decoded once."""
         if all(isinstance(source, Grey) for source in self.sources):
-            return list(map(_if_small, self.sources, self.places))
+            return list(map(_if_small, self.sources, self.places, strict=True))
         found = each(_if_small, self.sources, self.places)
         for i, grey in enumerate(found):
             self.sources[i] = grey or self.sources[i]
         return found
 
 
-def _worked_on(work: Callable[[Grey], T], side: int, source: Picture, where: str) -> T:
+def _worked_on[T](work: Callable[[Grey], T], side: int, source: Picture, where: str) -> T:
     grey = source if isinstance(source, Grey) else read_grey(source, where, side, only_small=False)
     assert grey
     return work(grey)

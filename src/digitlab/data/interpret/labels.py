@@ -26,7 +26,7 @@ def typed(contents: Contents, apart: Decoded | None) -> Labels:
     if any(faults):
         i = np.array(list(map(bool, faults)))[positions].argmax()
         images = replace(contents, lines=None) if apart else contents
-        place = f"{(apart or contents).path}, {images.place(np.flatnonzero(known)[i])}"
+        place = f"{(apart or contents).path}, {images.place(int(np.flatnonzero(known)[i]))}"
         label = texts[positions[i]][:40]
         return Labels(fault=f"{place}: the label {label!r} {faults[positions[i]]}.")
 
