@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -205,6 +206,16 @@ def test_other_compressions_and_parquet(tmp_path, frame, is_clean, name):
     else:
         frame.to_csv(tmp_path / name, index=False)
     is_clean(load_images(tmp_path / name))
+
+
+def test_zstandard_arrays_are_read_and_damage_is_named(tmp_path, frame, is_clean):
+    np.save(array := io.BytesIO(), frame.to_numpy(np.uint8))
+    (path := tmp_path / "a.npy.zst").write_bytes(packed := zstd.compress(array.getvalue()))
+    is_clean(load_images(path))
+    for damaged in packed[:-20], packed[:4] + b"\xff" * 99:
+        path.write_bytes(damaged)
+        with pytest.raises(DigitlabError, match="cut short"):
+            load_images(path)
 
 
 @pytest.mark.parametrize("header", [True, False])

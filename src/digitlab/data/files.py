@@ -9,12 +9,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from digitlab.data.limits import MAX_CLASSES
-from digitlab.data.names import PICTURE, counted, is_picture
+from digitlab.data.names import PICTURE, is_picture, natural_order
 from digitlab.errors import DigitlabError
 
 AS_NPZ = "Save its images and labels as .npz; docs/data.md shows how."
@@ -24,6 +25,9 @@ HIDDEN = re.compile(
     r"\..*|__MACOSX|@eaDir|@__thumb|[@#]recycle|#snapshot|\$RECYCLE\.BIN|_?thumbnails",
     re.IGNORECASE,
 )
+
+COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma, b"\x28\xb5\x2f\xfd": zstd}
+DAMAGE = OSError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, zstd.ZstdError
 
 # By their first bytes, once unpacked.
 KINDS = {
@@ -102,7 +106,7 @@ def pictures_in(folder: Path) -> tuple[list[Path], list[Path], int]:
         for name in names:
             (pictures if is_picture(name) and name[0] != "." else others).append(Path(parent, name))
     return (
-        sorted(pictures, key=lambda path: [*map(counted, path.parts), str(path)]),
+        sorted(pictures, key=lambda path: [*map(natural_order, path.parts), str(path)]),
         sorted(others),
         n_hidden,
     )
@@ -119,7 +123,7 @@ def damage_reported(path: Path) -> Iterator[None]:
         yield
     except EOFError:
         raise DigitlabError(f"{path}: the file is cut short. Download or copy it again.") from None
-    except (OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, tarfile.TarError) as error:
+    except DAMAGE as error:
         if getattr(error, "errno", None):  # of the file system, and not of the content
             raise
         raise DigitlabError(f"{path}: the file is damaged or cut short ({error}).") from None
@@ -140,12 +144,8 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
         elif re.search(r"\.(tar(\.\w+)?|tgz)$", path.name):
             tar = stack.enter_context(tarfile.open(fileobj=stream))
             stream = tar.extractfile(_only_member(path, [m.name for m in tar if m.isfile()]))
-        elif start.startswith(b"\x28\xb5\x2f\xfd"):
-            import pyarrow
-
-            stream = pyarrow.input_stream(stream, compression="zstd")
         else:
-            for magic, module in (b"\x1f\x8b", gzip), (b"BZh", bz2), (b"\xfd7zXZ", lzma):
+            for magic, module in COMPRESSIONS.items():
                 stream = module.open(stream) if start.startswith(magic) else stream
         yield stack.enter_context(stream)
 

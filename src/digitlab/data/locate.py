@@ -9,6 +9,7 @@ from pathlib import Path
 from digitlab.data.files import kind_of, names_pictures, pictures_in
 from digitlab.data.names import IDX_FILE, SHARD, is_picture, part_of
 from digitlab.errors import DigitlabError, SettingError
+from digitlab.phrases import count
 
 MNIST = Path(__file__).with_name("mnist")
 
@@ -53,7 +54,7 @@ def locate(path: Path) -> Located:
             "of data, give the file itself."
         )
     skipped = {"hidden or other file": len(others), "hidden or thumbnail folder": n_hidden_folders}
-    left_out = [f"{n:,} {what}{'s' * (n > 1)}" for what, n in skipped.items() if n]
+    left_out = [count(n, what) for what, n in skipped.items() if n]
     return Located(path, "picture", pictures, left_out=left_out)
 
 

@@ -33,8 +33,8 @@ def composed(name: object) -> str:
     return normalize("NFC", str(name))
 
 
-def counted(name: str) -> str:
-    """To sort names as people number them, with 9 before 10."""
+def natural_order(name: str) -> str:
+    """A key that sorts names as people number them, with 9 before 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 

@@ -8,15 +8,14 @@ from digitlab.data.contents import Contents
 from digitlab.data.limits import MAX_CLASSES
 from digitlab.data.splitting import spread_by_class
 from digitlab.errors import DigitlabError
+from digitlab.phrases import count
 
 
 def labelled(contents: Contents, max_rows: int | None) -> Contents:
     if contents.labels.values is None:
         raise DigitlabError(contents.labels.fault)
     if (known := contents.labels.known) is not None and (n := np.sum(~known)):
-        unlabelled = (
-            f"{n:,} unlabelled {'picture' if contents.files else 'image'}{'s' * int(n > 1)}"
-        )
+        unlabelled = count(n, "unlabelled picture" if contents.files else "unlabelled image")
         if contents.parts is not None and not known[contents.parts == contents.parts[-1]].any():
             unlabelled += f" (all of {contents.part_names[-1]})"
         contents = replace(

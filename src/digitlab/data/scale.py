@@ -191,27 +191,26 @@ def _like_training(
     border, ink = (np.interp([0.5 - leeway, 0.5 + leeway], LEVELS, known) for known in trained)
     leniency = PAPER if are_pictures else 0.05  # a picture on any lighter ground is prepared
 
-    def matches(candidate: Range) -> bool:
+    def matches(candidate: Range, is_given: bool) -> bool:
         unit = _unit(typical := np.median(shades, axis=0), candidate)
-        is_set = candidate == given or _was_set(candidate, usual)
+        is_set = is_given or _was_set(candidate, usual)
         grain = GRAIN if is_set else _grain(typical, candidate)
-        if candidate != given and unit.max() > 1.001 + grain:
+        if not is_given and unit.max() > 1.001 + grain:
             return False
         if is_set and unit.min() > -GRAIN:
             unit = unit.clip(0, 1)
         # A given range says what full ink is, so under it the images may well be faint.
-        low, high = (ink[0] / 14, np.inf) if candidate == given else (0.8 * ink[0], 1.25 * ink[1])
+        low, high = (ink[0] / 14, np.inf) if is_given else (0.8 * ink[0], 1.25 * ink[1])
         is_ground_alike = border[0] - 0.05 <= unit[1] <= border[1] + leniency
         return bool(is_ground_alike and low <= unit.max() <= high)
 
     for candidate in [given] if given else [usual, *KNOWN_RANGES]:
-        if matches(candidate):
+        if matches(candidate, is_given=bool(given)):
             return candidate
     seen = _as_seen(shades)
     typical = seen[0], float(np.median(shades[:, 0 if _is_dark_on_light(shades) else 2]))
     advice = "Prepare them as the training images were."
-    given = seen  # as it would be, if the advice were taken
-    if seen[0] != seen[1] and matches(seen):
+    if seen[0] != seen[1] and matches(seen, is_given=True):
         is_faint = abs(typical[1] - seen[0]) < 0.8 * abs(seen[1] - seen[0])
         advice = "They are faint. " * is_faint + (
             f"If their paper and full ink are {describe(seen)}, add --set "

@@ -10,10 +10,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from digitlab.data.contents import Contents
 from digitlab.data.decode.grey import Grey
-from digitlab.data.decode.pictures import Pictures, as_address
+from digitlab.data.decode.pictures import Pictures, data_url
 from digitlab.data.recipe import Recipe, unprepared
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.handwriting.character import MAX_MARKS, Character, TooManyMarks
+from digitlab.phrases import count
 
 SHEET_SIDE = 2048  # a larger sheet is first reduced to this: on A4, a pen's line is then 3 pixels
 BLUE, ORANGE = "#0072b2", "#d55e00"
@@ -88,7 +89,7 @@ def as_examples(contents: Contents) -> Contents:
     if blank:
         more = f" and {len(blank) - 1:,} more" * (len(blank) > 1)
         left_out.append(f"{names[blank[0]]}{more}, with no writing")
-    form = f"{cut.form}, cut from {n_sheets:,} sheet{'s' * (n_sheets != 1)}"
+    form = f"{cut.form}, cut from {count(n_sheets, 'sheet')}"
     written = np.delete(np.arange(len(cut)), blank)
     return replace(cut.take(written), files=names, form=form, left_out=left_out)
 
@@ -101,7 +102,7 @@ def first_sheet(contents: Contents) -> dict[str, Any]:
     characters = [character for row in rows if (character := contents.characters[row])]
     picture = with_boxes(pictures_of(contents).grey(0, 900), characters, [""] * len(characters))
     name = contents.place(0).rpartition(", line ")[0]
-    return {"name": name, "n_characters": len(characters), "picture": as_address(picture)}
+    return {"name": name, "n_characters": len(characters), "picture": data_url(picture)}
 
 
 def with_boxes(grey: Grey, characters: Sequence[Character], answers: Sequence[str]) -> Image.Image:

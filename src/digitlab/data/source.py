@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from digitlab.data.contents import Contents
-from digitlab.data.decode.pictures import WORKING_SIDE, Pictures, as_address
+from digitlab.data.decode.pictures import WORKING_SIDE, Pictures, data_url
 from digitlab.data.inputs import content_digest
 from digitlab.data.locate import locate
 from digitlab.data.recipe import Recipe
@@ -86,7 +86,7 @@ def _originals(contents: Contents) -> list[tuple[int, str]]:
     originals = []
     for i in np.unique(np.linspace(0, len(contents) - 1, 6).astype(int)):
         picture = Image.fromarray(contents.images.grey(i, WORKING_SIDE).pixels)
-        originals.append((int(contents.rows[i]), as_address(ImageOps.contain(picture, (96, 96)))))
+        originals.append((int(contents.rows[i]), data_url(ImageOps.contain(picture, (96, 96)))))
     return originals
 
 

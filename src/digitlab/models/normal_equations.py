@@ -11,6 +11,7 @@ from scipy.special import stdtr
 from digitlab.errors import TOO_LARGE, FitError
 from digitlab.models.pixels import Array, Pixels, map_blocks, row_blocks
 from digitlab.models.products import CrossProducts, weighted
+from digitlab.phrases import count
 
 EPSILON = np.finfo(float).eps
 # XᵀX loses as many digits as a column's variance inflation factor has. Past this, win them back.
@@ -71,7 +72,7 @@ class LeastSquares(Hat):
             advice = f", or raise min_lit_images to {enough}" * bool(enough <= self.times_lit.max())
             raise FitError(
                 f"too few rows. Least squares needs more training rows than pixels, and has "
-                f"{self.n:,} sample{'s' * (self.n > 1)} for "
+                f"{count(self.n, 'sample')} for "
                 f"{len(self.kept) + len(self.aliased):,} pixels. Add rows{advice}."
             )
         return self.n - self.rank

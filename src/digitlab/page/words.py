@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from digitlab import phrases
 from digitlab.data.images import Images
 from digitlab.models.metrics import Accuracy, Proportion
 
@@ -75,12 +76,7 @@ def number(value: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def count(n: int, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{n:,} {noun if n == 1 else plural}"
+    return phrases.p_value(p).replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def listing(items: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from digitlab.data.recipe import Recipe, unprepared
 from digitlab.data.scale import describe
 from digitlab.errors import DigitlabError, unknown
 from digitlab.models.pixels import Array
+from digitlab.phrases import count
 from digitlab.predict import show, submission
 from digitlab.predict.current import chosen_model
 from digitlab.predict.labelling import SETTINGS, Answers, answer, read
@@ -51,21 +52,17 @@ def predict(
     if saved.refitted_on:
         source += f" and refitted on all its {saved.refitted_on:,} labelled images"
     how = ", ".join(_how_read(answers, saved.recipe))
-    count = _counted(len(contents), "image")
+    what = count(len(contents), "image")
     n_characters = np.sum(~answers.is_blank)
     n_written_on = len(contents) - answers.is_blank.sum()
     if n_characters > n_written_on:
-        count = f"{n_characters:,} characters on {_counted(len(contents), 'picture')}"
-    tell(f"Labelled {count} ({how}) with the {model} model{source}: {out}")
+        what = f"{n_characters:,} characters on {count(len(contents), 'picture')}"
+    tell(f"Labelled {what} ({how}) with the {model} model{source}: {out}")
     for line in *_doubts(answers), *_accuracy(answers, saved.pipeline.classes_):
         tell(line)
     if targets:
         show.draw(targets, contents, answers)
         tell(f"Drew the boxes and answers: {show_in if targets[1:] else targets[0]}")
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * int(n != 1)}"
 
 
 def _readings(answers: Answers) -> Iterator[str]:
@@ -104,7 +101,7 @@ def _doubts(answers: Answers) -> Iterator[str]:
         outcome = "Labels are kept" if answers.has_label.all() else "Label is empty; see Guess"
         yield f"Unlike the training images: {n:,} of {np.sum(~answers.is_blank):,}. {outcome}."
     if n := answers.is_blank.sum():
-        yield f"No writing was found on {_counted(n, 'picture')}."
+        yield f"No writing was found on {count(n, 'picture')}."
 
 
 def _accuracy(answers: Answers, classes: Array) -> Iterator[str]:

@@ -69,7 +69,7 @@ class Kernels:
         modules = [*KERNEL_MODULES, *sorted(modules)]
         self._arguments = modules, folder.absolute()
         self._context = multiprocessing.get_context(START_METHOD)
-        self._turn, self._closed = threading.Lock(), False
+        self._lock, self._closed = threading.Lock(), False
         self._spare: list[Kernel] = []
         self._busy: list[Kernel] = []
         if START_METHOD == "forkserver":
@@ -81,7 +81,7 @@ class Kernels:
 
     def keep_ready(self, n: int) -> None:
         """Start kernels before they are needed."""
-        with self._turn:
+        with self._lock:
             self._spare = [spare for spare in self._spare if spare.is_alive()]
             while len(self._spare) < n and not self._closed:
                 address = self._sockets / str(next(self._numbers))
@@ -90,7 +90,7 @@ class Kernels:
     def take(self) -> Kernel:
         while not self._closed:
             self.keep_ready(1)
-            with self._turn:
+            with self._lock:
                 if self._spare:
                     self._busy.append(self._spare.pop(0))
                     return self._busy[-1]
@@ -100,7 +100,7 @@ class Kernels:
     def stopped(self) -> Iterator[None]:
         """Stop the kernels that are at work, and start none within this block."""
         self._closed = True
-        with self._turn:
+        with self._lock:
             while self._busy:
                 self._busy.pop().stop()
         yield

@@ -9,6 +9,7 @@ from typing import Any
 
 from digitlab.errors import DigitlabError
 from digitlab.models.paired import mcnemar_p, only_right
+from digitlab.phrases import p_value
 from digitlab.settings import Settings, setting_text
 from digitlab.site.headlines import Change, change, headline_numbers
 from digitlab.site.printed import altered
@@ -45,8 +46,7 @@ class Pair:
         if not only_a + only_b:
             return "no image is right in one and wrong in the other"
         better = "could be chance" if p >= 0.05 else f"{'AB'[only_b > only_a]} is better"
-        shown = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-        return f"{better}: only A right on {only_a:,}, only B on {only_b:,} ({shown})"
+        return f"{better}: only A right on {only_a:,}, only B on {only_b:,} ({p_value(p)})"
 
 
 @dataclass

@@ -1,11 +1,11 @@
 """A comparison as one page, with the figures that differ side by side."""
 
-import math
 from base64 import b64encode
 from pathlib import Path
 
 from digitlab.errors import DigitlabError
 from digitlab.site.comparison import Comparison
+from digitlab.site.index import axis_start
 from digitlab.site.templating import environment
 
 MARK = '<meta name="generator" content="digitlab compare">'
@@ -18,14 +18,14 @@ def write_page(comparison: Comparison, out: Path) -> None:
             f"{out}: this is not an earlier comparison, and will not be overwritten. "
             "Move it, or choose another --out."
         )
-    ends = [entry["interval"][0] for pair in comparison.classifiers for entry in (pair.a, pair.b)]
+    entries = [entry for pair in comparison.classifiers for entry in (pair.a, pair.b)]
     page = (
         environment()
         .get_template("comparison.html.j2")
         .render(
             name="index",
             comparison=comparison,
-            axis_start=min(90, 10 * math.floor(10 * min(ends, default=0))),
+            axis_start=axis_start(entries),
             figures={
                 key: _figures(comparison, key) for key in comparison.differing if "/" not in key
             },

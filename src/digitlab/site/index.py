@@ -20,10 +20,9 @@ NO_BASELINE = {
 def summarise(built: Built, digits: Built, complete: bool, digits_complete: bool) -> dict[str, Any]:
     classifiers, datasets = _classifiers(built), _datasets(built)
     sections = {job.section.name: results for job, results in built}
-    lowest = min((entry["interval"][0] for entry in classifiers), default=0)
     return {
         "classifiers": classifiers,
-        "axis_start": min(90, 10 * math.floor(10 * lowest)),
+        "axis_start": axis_start(classifiers),
         "datasets": datasets,
         "scorecard": score(sections) if any(map(is_studied, datasets)) else [],
         "settings": _settings(built),
@@ -37,6 +36,12 @@ def summarise(built: Built, digits: Built, complete: bool, digits_complete: bool
         "versions": versions(),
         "notebooks": [(job.section, results["provenance"]) for job, results in built],
     }
+
+
+def axis_start(classifiers: list[dict[str, Any]]) -> int:
+    """Of a chart of accuracies, in per cent: the multiple of ten below all their intervals."""
+    lowest = min((entry["interval"][0] for entry in classifiers), default=0)
+    return min(90, 10 * math.floor(10 * lowest))
 
 
 def class_name(results: dict[str, Any]) -> tuple[str, str] | None:

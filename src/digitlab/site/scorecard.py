@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from digitlab.phrases import p_value
 from digitlab.settings import setting_text
 
 CLAIMS = Path(__file__).with_name("claims.yaml")
@@ -18,7 +19,7 @@ CLAIMS = Path(__file__).with_name("claims.yaml")
 FORMATS: dict[str, Callable[[Any], str]] = {
     "share": "{:.2%}".format,
     "count": "{:,.0f}".format,
-    "p": lambda p: "p < 0.001" if p < 0.001 else f"p = {p:.3f}",
+    "p": p_value,
 }
 
 

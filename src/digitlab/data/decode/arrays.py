@@ -75,7 +75,8 @@ def read_mat(path: Path) -> dict[str, Array]:
             elif isinstance(value, np.ndarray) and not name.startswith("__"):
                 with suppress(ValueError):  # a cell array is of use if its cells are alike
                     array = np.array(list(value.flat)) if value.dtype == object else value
-                    arrays |= {} if array.dtype == object else {prefix + name: array}
+                    if array.dtype != object:
+                        arrays[prefix + name] = array
         return arrays
 
     try:

@@ -63,7 +63,10 @@ def is_packed(cell: str) -> bool:
 
 
 def _claim(cell: Any, n_columns: int) -> int:
-    """To be the image. A picture's beats a list's, which has none beside columns of pixels."""
+    """How strongly a column could be the images: 2 for a picture, 1 for a list of pixels, or 0.
+
+    In a table that is wide enough to have a column for each pixel, a list is something else.
+    """
     if isinstance(cell, bytes):
         return 2 * (len(cell) > MAX_LABEL_LENGTH)
     return int(n_columns < 64 and len(pixels := _pixels(cell)) > 0 and not is_one_hot(pixels[None]))

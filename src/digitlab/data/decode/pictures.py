@@ -71,7 +71,7 @@ def _if_small(source: Picture, where: str) -> Grey | None:
     return read_grey(source, where, MAX_SIDE, only_small=True)
 
 
-def as_address(picture: Image.Image) -> str:
+def data_url(picture: Image.Image) -> str:
     """For a page, which then needs no other file."""
     picture.save(file := io.BytesIO(), "jpeg")
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

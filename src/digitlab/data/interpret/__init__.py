@@ -16,6 +16,7 @@ from digitlab.data.interpret.lists import listed_pictures
 from digitlab.data.limits import check_size
 from digitlab.data.names import EMNIST, part_of
 from digitlab.errors import DigitlabError
+from digitlab.phrases import count
 from digitlab.settings import Settings
 
 
@@ -35,7 +36,8 @@ def interpret(
     are_pictures = isinstance(contents.images, Pictures)
     check_size(data.path, len(contents), 28**2 if are_pictures else 1)
     if settings.max_rows and contents.labels.values is not None and typed(contents, labels).fault:
-        contents = contents.take(np.arange(len(contents))[: settings.max_rows])  # it may lie below
+        # The faulty label may lie below the rows that are wanted.
+        contents = contents.take(np.arange(len(contents))[: settings.max_rows])
     kind = "picture" if are_pictures else contents.kind or data.located.kind
     if any(EMNIST.fullmatch(file.name) for file in data.located.files):
         kind = "EMNIST"
@@ -69,7 +71,7 @@ def _of_list(listed: Decoded, choice: str | None, folder: Decoded | None = None)
     table, paths = listed_pictures(listed, among)
     labels, _, left_out = labels_in(table, choice)
     if n := len(set(among) - set(paths)):
-        left_out.append(f"{n:,} unlabelled picture{'s' * (n > 1)}")
+        left_out.append(count(n, "unlabelled picture"))
     if folder:
         files = [path.relative_to(folder.path).as_posix() for path in paths]
     else:

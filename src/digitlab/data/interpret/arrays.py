@@ -129,11 +129,9 @@ def _sorted_out(arrays: Arrays) -> tuple[dict[str, list[Array]], dict[str, Array
 
 def _likeliest(labels: Arrays, choice: str | None) -> list[str]:
     """Those that are named so, or else those that repeat, as ids do not."""
-    wanted = (
-        {choice.lower()}
-        if choice
-        else LABEL_NAMES - ({"y"} if "x" in map(str.lower, labels) else set())
-    )
+    wanted = LABEL_NAMES - ({"y"} if "x" in map(str.lower, labels) else set())  # x, y: a place
+    if choice:
+        wanted = {choice.lower()}
     named = [name for name in labels if _is_called(name, wanted)]
     limits = {name: min(MAX_CLASSES, len(labels[name]) - 1) for name in labels}
     repeating = [name for name in labels if len(np.unique(labels[name])) <= limits[name]]
@@ -163,7 +161,8 @@ def _distinct(arrays: Arrays) -> list[str]:
     kept: list[str] = []
     for name, array in arrays.items():
         twins = (other for other in kept if part_of(other) == part_of(name))
-        kept += [] if any(np.array_equal(array, arrays[other]) for other in twins) else [name]
+        if not any(np.array_equal(array, arrays[other]) for other in twins):
+            kept.append(name)
     return kept
 
 

@@ -27,6 +27,7 @@ from digitlab.data.views import is_one_hot
 from digitlab.errors import DigitlabError, SettingError
 from digitlab.models.pixels import Array
 
+# In a heading whose numbers are all made 0: the word before a pixel's column, and before its row.
 ACROSS, DOWN = r"(?<![a-z])(x|c|col|column)\W?_?0", r"(?<![a-z])(y|r|row)\W?_?0"
 
 Beside = tuple[Labels, int | None, list[str]]  # the labels, any column of ids, and those left out
@@ -84,7 +85,7 @@ def _divided(table: Table, choice: str | None) -> tuple[list[int], list[int]]:
     while len(pixels) > 4 and not is_image_width(len(pixels)):
         # A few rows may happen not to repeat a label, so then the count must fit too.
         fits = is_image_width(len(pixels) - (1 if label else 2))
-        if not _names_the_rows(table, pixels[0], 0 if fits else MAX_CLASSES):
+        if not _is_id(table, pixels[0], 0 if fits else MAX_CLASSES):
             break
         pixels.pop(0)
     if not label and is_image_width(len(pixels) - 1):
@@ -100,9 +101,7 @@ def _label_columns(table: Table, others: list[int], choice: str | None) -> list[
     """
     if choice is not None:
         return [_chosen_label(table, choice)]
-    label = [
-        i for i in others if not (_names_the_rows(table, i, MAX_CLASSES) or _is_split(table, i))
-    ]
+    label = [i for i in others if not (_is_id(table, i, MAX_CLASSES) or _is_split(table, i))]
     prefixes = {re.sub(r"[^_ .=]*$", "", name) for name in table.names} - {""}
     groups = [[i for i in label if table.names[i].startswith(p)] for p in sorted(prefixes)]
     has_x = any("x" in words_in(table.names[i]) for i in others if table.names)
@@ -120,7 +119,7 @@ def _label_columns(table: Table, others: list[int], choice: str | None) -> list[
 def _beside(table: Table, label: list[int], pixels: list[int]) -> Beside:
     labels = _labels(table, label, len(pixels))
     others = sorted(set(table.columns) - {*pixels, *(label if labels.source else [])})
-    ids = [i for i in others if _names_the_rows(table, i, 0)]
+    ids = [i for i in others if _is_id(table, i, 0)]
     ids.sort(key=lambda i: bool(table.names) and table.names[i] in UNNAMED)  # real ids come first
     return labels, next(iter(ids), None), list(map(table.describe, others))
 
@@ -201,8 +200,8 @@ def _is_split(table: Table, column: int) -> bool:
     )
 
 
-def _names_the_rows(table: Table, column: int, min_rows: int) -> bool:
-    """As row numbers and file names do. A label repeats; they never do."""
+def _is_id(table: Table, column: int, min_rows: int) -> bool:
+    """As row numbers and file names are. Past `min_rows` a label repeats, and they never do."""
     values = table.column(column)
     if (table.names and table.names[column] in INDEX_NAMES) or is_picture(values[0]):
         return True

@@ -13,7 +13,7 @@ from digitlab.data.decode.pictures import Pictures
 from digitlab.data.interpret.columns import labels_in
 from digitlab.data.interpret.lists import as_table
 from digitlab.data.limits import check_size, is_image_width
-from digitlab.data.names import composed, counted, is_picture
+from digitlab.data.names import composed, is_picture, natural_order
 from digitlab.data.table import whole_number
 from digitlab.data.views import labels_among
 from digitlab.errors import DigitlabError
@@ -104,7 +104,7 @@ def _order(path: Path, keys: Array, own: Any, is_headed: bool) -> Array:
         if (
             may_number
             and theirs not in (*row_numbers, sorted(theirs))
-            and theirs != sorted(theirs, key=counted)
+            and theirs != sorted(theirs, key=natural_order)
         ):
             raise DigitlabError(
                 f"{path}: its ids are out of order, and the images have none. If the images are in "

@@ -10,7 +10,8 @@ from digitlab.models.metrics import Accuracy
 from digitlab.models.pixels import Array
 from digitlab.models.selection import BackwardElimination
 from digitlab.page import words
-from digitlab.page.words import count, joined, name, percent
+from digitlab.page.words import joined, name, percent
+from digitlab.phrases import count
 
 
 def outcome(images: Images, k: Any, model: BackwardElimination, n_significant: int) -> str:

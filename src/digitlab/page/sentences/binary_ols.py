@@ -9,7 +9,8 @@ from digitlab.data.images import Images
 from digitlab.models.least_squares import LeastSquaresClassifier
 from digitlab.models.metrics import Accuracy
 from digitlab.page import words
-from digitlab.page.words import count, estimate, joined, name, number, percent, versus
+from digitlab.page.words import estimate, joined, name, number, percent, versus
+from digitlab.phrases import count
 
 
 def title(model: Any) -> str:

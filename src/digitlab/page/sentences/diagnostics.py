@@ -7,7 +7,8 @@ import pandas as pd
 
 from digitlab.data.images import Images
 from digitlab.page import words
-from digitlab.page.words import count, joined, name, number, p_value, percent
+from digitlab.page.words import joined, name, number, p_value, percent
+from digitlab.phrases import count
 
 UNSURE = "too few rows to tell"
 

@@ -6,6 +6,7 @@ from digitlab.data.images import Images
 from digitlab.models.metrics import Accuracy
 from digitlab.page import words
 from digitlab.page.words import escaped, estimate, joined, percent
+from digitlab.phrases import count
 
 
 def rows(n_sample: int, n_train: int, n_fitted: int) -> str:
@@ -36,7 +37,7 @@ def penalty(curve: pd.DataFrame) -> str:
 def learning(curves: pd.DataFrame, n_lit: int) -> str:
     """Each model's accuracy at the two ends of its curve."""
     first, last = curves.iloc[0], curves.iloc[-1]
-    lines = [f"The sample lights {words.count(n_lit, 'pixel')}."]
+    lines = [f"The sample lights {count(n_lit, 'pixel')}."]
     for title in curves:
         lines.append(
             f"“{escaped(title)}” goes from {percent(first[title])} with {first.name:,} rows to "
@@ -69,6 +70,6 @@ def headline(images: Images, means: pd.Series, best_C: float, on_test: Accuracy)
     """For the summary."""
     return (
         f"Cross-validation chooses C = {best_C:g} for the multinomial model, and "
-        f"“{escaped(means.idxmax())}” from {words.count(len(means), 'candidate')}. That is right "
+        f"“{escaped(means.idxmax())}” from {count(len(means), 'candidate')}. That is right "
         f"on {estimate(on_test)} of test images.{words.caveat(images, on_test)}"
     )

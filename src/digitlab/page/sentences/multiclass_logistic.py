@@ -10,7 +10,8 @@ from digitlab.models.logistic import LogisticClassifier
 from digitlab.models.metrics import Accuracy
 from digitlab.models.pixels import Array
 from digitlab.page import words
-from digitlab.page.words import count, joined, name, number, percent
+from digitlab.page.words import joined, name, number, percent
+from digitlab.phrases import count
 
 
 def title(model: Any) -> str:

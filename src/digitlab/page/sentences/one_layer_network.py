@@ -9,6 +9,7 @@ from digitlab.models.pixels import Array
 from digitlab.page import words
 from digitlab.page.sentences.pooled_glm import grid
 from digitlab.page.words import estimate, joined, number, percent
+from digitlab.phrases import count
 
 
 def title(n_cells: int) -> str:
@@ -18,7 +19,7 @@ def title(n_cells: int) -> str:
 
 def training(epochs: int, learning_rate: float) -> str:
     """How the network was trained, to follow "After"."""
-    return f"{words.count(epochs, 'epoch')} at a learning rate of {learning_rate:g}"
+    return f"{count(epochs, 'epoch')} at a learning rate of {learning_rate:g}"
 
 
 def negative(weights: pd.DataFrame) -> str:

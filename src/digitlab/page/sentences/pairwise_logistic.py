@@ -10,7 +10,8 @@ from digitlab.models.logistic import PairwiseClassifier
 from digitlab.models.metrics import Accuracy
 from digitlab.models.pixels import Array
 from digitlab.page import words
-from digitlab.page.words import count, estimate, joined, pair_name, percent
+from digitlab.page.words import estimate, joined, pair_name, percent
+from digitlab.phrases import count
 
 
 def title(model: Any) -> str:

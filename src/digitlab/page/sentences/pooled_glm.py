@@ -9,7 +9,8 @@ from digitlab.models.metrics import Accuracy
 from digitlab.models.pixels import Array
 from digitlab.models.transformers import BlockPool
 from digitlab.page import words
-from digitlab.page.words import count, estimate, joined
+from digitlab.page.words import estimate, joined
+from digitlab.phrases import count
 
 
 def grid(n_cells: int) -> str:

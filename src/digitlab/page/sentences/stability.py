@@ -5,7 +5,8 @@ import pandas as pd
 
 from digitlab.data.images import Images
 from digitlab.page import words
-from digitlab.page.words import count, joined, percent
+from digitlab.page.words import joined, percent
+from digitlab.phrases import count
 
 
 def movement(images: Images, accuracy: pd.DataFrame) -> str:

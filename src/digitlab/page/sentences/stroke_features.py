@@ -7,7 +7,8 @@ import pandas as pd
 from digitlab.data.images import Images
 from digitlab.models.metrics import Accuracy, Proportion
 from digitlab.page import words
-from digitlab.page.words import count, estimate, joined, number, percent
+from digitlab.page.words import estimate, joined, number, percent
+from digitlab.phrases import count
 
 # Published test errors on MNIST's own test images. The manual's Method page has the sources.
 LENET, BEST_WITHOUT_NETWORK = 0.0095, (0.0043, 0.0056)
