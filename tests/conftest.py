@@ -1,7 +1,6 @@
 """Builds that several tests read. Each is made in a folder of its own, never from `params/`."""
 
 import os
-import shutil
 from contextlib import ExitStack
 
 import matplotlib
@@ -9,7 +8,7 @@ import own_notebooks
 import pandas as pd
 import pytest
 from filelock import FileLock
-from helpers import ROOT, N, Project
+from helpers import ROOT, N, Project, browser_path
 from hypothesis import settings
 from numpy.testing import assert_array_equal
 from playwright.sync_api import sync_playwright
@@ -23,10 +22,6 @@ from digitlab.runner.project import find_sections
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-PROGRAMS = {
-    "chromium": ["chromium", "chromium-browser", "google-chrome"],
-    "firefox": ["firefox-esr", "firefox"],
-}
 # An ordinary Firefox, over WebDriver BiDi. As for its users, each local file is a site of its own.
 # Playwright 1.65.3 and 1.66 send emulation.setMediaFeaturesOverride, which Firefox 157 refuses.
 LAUNCH = {
@@ -160,11 +155,7 @@ def downloads(tmp_path_factory, engine):
 
 @pytest.fixture(scope="module")
 def browser(engine, downloads):
-    path = os.environ.get(engine.upper()) or next(
-        filter(None, map(shutil.which, PROGRAMS[engine])), None
-    )
-    if not path and not os.environ.get("CI"):
-        pytest.skip(f"no {engine} on PATH: install it, or set {engine.upper()} to its path")
+    path = browser_path(engine)
     with sync_playwright() as playwright:
         launch = getattr(playwright, engine).launch
         yield launch(executable_path=path, downloads_path=downloads, **LAUNCH[engine])

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import pytest
 from click.testing import CliRunner
 from PIL import Image
 
@@ -191,3 +194,15 @@ def wait_for(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def browser_path(engine):
+    programs = {
+        "chromium": ["chromium", "chromium-browser", "google-chrome"],
+        "firefox": ["firefox-esr", "firefox"],
+    }
+    found = filter(None, map(shutil.which, programs[engine]))
+    path = os.environ.get(engine.upper()) or next(found, None)
+    if not path and not os.environ.get("CI"):
+        pytest.skip(f"no {engine} on PATH: install it, or set {engine.upper()} to its path")
+    return path

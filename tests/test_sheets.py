@@ -205,6 +205,12 @@ def test_a_digit_that_touches_a_one_is_seldom_read_with_confidence(model, x, y):
     assert np.sum(table.Label.notna() & is_sure & is_alone) <= 5
 
 
+def test_two_ones_that_meet_at_the_foot_are_no_four(model):
+    vees = [[(at - gap, 30), (at, 90), (at + 14, 30)] for at, gap in [(50, 6), (130, 10)]]
+    drawn(*vees).save("vees.png")
+    assert list(label_images("vees.png", model).Label.isna()) == [True, True]
+
+
 def test_a_one_with_a_long_upstroke_is_not_taken_for_two(model):
     ones = [[(at - reach, 85), (at, 30), (at + 2, 90)] for at, reach in [(60, 20), (150, 25)]]
     drawn(*ones).save("ones.png")

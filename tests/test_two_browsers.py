@@ -232,7 +232,7 @@ def test_the_pad_ignores_a_stray_dot_undoes_and_holds_still(visit, default_repor
 
 def test_clear_takes_the_first_tap_after_a_quick_stroke(visit, default_report, engine):
     if engine == "firefox":
-        pytest.skip("Playwright cannot move a finger in Firefox")
+        pytest.skip("see test_firefox_touch.py")
     page = visit(default_report, "multiclass_logistic", 390, 700, has_touch=True)
     put(page, ".pad", 100)
     (x, y), clear = middle(page, ".pad"), middle(page, ".clear")

@@ -7,7 +7,7 @@ LIMIT = "LOKY_MAX_CPU_COUNT"  # a variable of the environment, which scikit-lear
 
 
 def available_cores() -> int:
-    n = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    n = os.process_cpu_count() or 1
     return max(1, min(n, int(os.environ.get(LIMIT, n))))
 
 

@@ -29,6 +29,7 @@ SETTINGS = [key for key in READING if key not in ("class_names", "corrections")]
 # Shares of the model's limit on leverage. Digits that touch are seldom under the first.
 SUSPECT = 0.5  # from which a mark is tried as two digits
 WIDE_LIMIT = 0.65  # for a mark that is a little wider than digits are
+DOUBT = 1.15  # a mark is one digit only if any two parts have this many times its leverage
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,7 @@ def _may_touch(
             suspects.append(row)
     for block in row_blocks(len(suspects), 200):  # as each has dozens of parts
         rows = suspects[block]
-        found[rows] = _leverage_as_two(x[np.array(rows)], model, box) < leverage[rows]
+        found[rows] = _leverage_as_two(x[np.array(rows)], model, box) < DOUBT * leverage[rows]
     return found
 
 
@@ -194,9 +195,10 @@ def _leverage_as_two(x: Pixels, model: Pipeline, box: int) -> Array:
     if parts:
         features = _features(model, Pixels(np.reshape(parts, (len(parts), -1)), 255))
         sums = relative_leverage(model[-1:], features).reshape(-1, 2).sum(axis=1)
-        # Any lone stroke passes for a 1, so two of those may be a 0, or a 1 with a long upstroke.
-        is_one = model[-1].predict(features).astype(str) == "1"
-        sums[is_one.reshape(-1, 2).all(axis=1)] = np.inf
+        # Any lone stroke passes for a 1, and a 0 or a 1 with a long upstroke splits into two.
+        are_strokes = (model[-1].predict(features).astype(str) == "1").reshape(-1, 2).all(axis=1)
+        may_be_strokes = np.isin(model.predict(x).astype(str), ["0", "1"])
+        sums[are_strokes & may_be_strokes[owners]] = np.inf
         np.minimum.at(least, owners, sums)
     return least
 
