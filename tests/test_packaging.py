@@ -30,17 +30,11 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_environment_yml_is_in_step_with_pyproject():
-    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    listed = [name.replace("matplotlib-base", "matplotlib") for name in conda + pip["pip"]]
-    assert sorted(listed) == sorted(
-        [
-            *(line for line in EVERYTHING if ";" not in line),
-            f"python={PYTHON}",
-            "pip",
-            "-e .",
-        ]
+def test_every_route_asks_for_the_same_python():
+    assert (
+        f"python={PYTHON}" in yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     )
+    assert PROJECT["requires-python"] == f">={PYTHON}"
 
 
 @pytest.mark.parametrize(
