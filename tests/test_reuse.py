@@ -1,6 +1,7 @@
 """A page is never stale: a notebook is reused only if all that it depends on is known."""
 
 import compileall
+import json
 import os
 import sqlite3
 from contextlib import closing
@@ -159,3 +160,10 @@ def test_a_rebuild_prints_the_headline_numbers_that_moved(small_project):
     assert f"{after} -> {before}" in project.succeed(
         "build", "backward_selection"
     )  # from the store
+
+    # Other versions of the libraries move the last digits, which is no news.
+    path = project.reports / "results/multiclass_logistic.json"
+    results = json.loads(path.read_bytes())
+    results["classifiers"][0]["accuracy"] += 1e-9
+    path.write_text(json.dumps(results))
+    assert "Moved" not in project.succeed("build", "multiclass_logistic", "--force")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from digitlab.site.pages import Page
+from digitlab.site.tolerance import is_same
 
 MAX_LINES = 10
 # Besides the accuracy of each classifier. Of any other section, every plain number is one.
@@ -72,7 +73,7 @@ def moved(folder: Path, rebuilt: Sequence[Page]) -> list[str]:
             before = json.loads((folder / page.job.results_path).read_bytes())
             old = {name: value for _, name, value in headline_numbers(page.job.key, before)}
             for path, name, new in headline_numbers(page.job.key, page.results or {}):
-                if old.get(name, new) != new:
+                if not is_same(old.get(name, new), new):
                     changes.append(change(f"{page.job.key}: {name}", path, old[name], new))
     lines = [f"  {c.what}: {c.old} -> {c.new}" for c in changes[:MAX_LINES]]
     more = [f"  and {len(changes) - MAX_LINES} more"] * (len(changes) > MAX_LINES)
