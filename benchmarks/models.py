@@ -134,11 +134,12 @@ def _least_squares(X: Any, y: Any) -> None:
     assert_allclose(fit().decision_function(X), ridge.decision_function(X), atol=0.01)
     _compare("Ten least-squares fits, standard errors", ours, "RidgeClassifier", theirs, 2)
 
+    # statsmodels is spared the redundant pixels: on some processors it takes rounding for rank.
+    design = sm.add_constant(X[:, fit().kept_])
+
     def with_statsmodels() -> Any:
-        with warnings.catch_warnings(action="ignore"):  # of the rank, and of leverage one
-            ols = sm.OLS(signs(y == K), sm.add_constant(X)).fit()
-            # statsmodels divides by the column count, where R divides by the rank.
-            return ols.get_influence().cooks_distance[0] * (X.shape[1] + 1) / (ols.df_model + 1)
+        with warnings.catch_warnings(action="ignore"):  # of leverage one
+            return sm.OLS(signs(y == K), design).fit().get_influence().cooks_distance[0]
 
     ours, rows = timed(lambda: fit().influence(X, y, K), 5)
     theirs, cook = _best(with_statsmodels, 3)
