@@ -69,7 +69,8 @@ pins: ## Pin the versions again after editing pyproject.toml. ARGS=--upgrade tak
 
 .venv/requirements.installed: requirements.txt pyproject.toml .python-version
 	@$(PYTHON) --version 2>&1 | grep -qF "Python $(VERSION)." || { echo "digitlab needs Python $(VERSION), for now no other: see Environments in docs/building.md." >&2; exit 1; }
-	@test -x .venv/bin/pip$(VERSION) || $(PYTHON) -m venv --clear .venv
+	@test -x .venv/bin/python$(VERSION) || $(PYTHON) -m venv --clear .venv
+	@test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	@echo "Installing the pinned libraries into .venv. This is done once, and takes a minute or two."
 	@$(RUN) pip install --quiet --requirement $< --editable .
 	@touch $@
