@@ -153,18 +153,23 @@ def answer(
     headings = [f"P({label})" for label in model.classes_]
     columns = dict(zip(headings, np.concatenate(proba).T, strict=True)) if proba else {}
 
-    leverage = np.concatenate(leverages)
+    guess, leverage = np.concatenate(guesses), np.concatenate(leverages)
     is_blank, is_unfamiliar = np.zeros(len(x), bool), leverage > 1
     if contents.characters is not None:
         is_blank = np.array([character is None for character in contents.characters])
         if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
-            is_unfamiliar |= _may_touch(contents.characters, x, leverage, model, recipe.box)
+            is_unfamiliar |= _may_touch(contents.characters, x, guess, leverage, model, recipe.box)
     is_unfamiliar &= ~is_blank
-    return Answers(contents, recipe, np.concatenate(guesses), is_blank, is_unfamiliar, columns)
+    return Answers(contents, recipe, guess, is_blank, is_unfamiliar, columns)
 
 
 def _may_touch(
-    characters: Sequence[Character | None], x: Pixels, leverage: Array, model: Pipeline, box: int
+    characters: Sequence[Character | None],
+    x: Pixels,
+    guess: Array,
+    leverage: Array,
+    model: Pipeline,
+    box: int,
 ) -> Array:
     """For each mark: do its size or its parts suggest digits that touch?"""
     found = np.zeros(len(x), bool)
@@ -178,11 +183,12 @@ def _may_touch(
             suspects.append(row)
     for block in row_blocks(len(suspects), 200):  # as each has dozens of parts
         rows = suspects[block]
-        found[rows] = _leverage_as_two(x[np.array(rows)], model, box) < DOUBT * leverage[rows]
+        as_two = _leverage_as_two(x[np.array(rows)], guess[rows], model, box)
+        found[rows] = as_two < DOUBT * leverage[rows]
     return found
 
 
-def _leverage_as_two(x: Pixels, model: Pipeline, box: int) -> Array:
+def _leverage_as_two(x: Pixels, guess: Array, model: Pipeline, box: int) -> Array:
     """For each image, the least sum of two parts' leverages. Infinite if no cut gives two."""
     from digitlab.handwriting.splitting import splits  # only this needs SciPy's ndimage
 
@@ -197,7 +203,7 @@ def _leverage_as_two(x: Pixels, model: Pipeline, box: int) -> Array:
         sums = relative_leverage(model[-1:], features).reshape(-1, 2).sum(axis=1)
         # Any lone stroke passes for a 1, and a 0 or a 1 with a long upstroke splits into two.
         are_strokes = (model[-1].predict(features).astype(str) == "1").reshape(-1, 2).all(axis=1)
-        may_be_strokes = np.isin(model.predict(x).astype(str), ["0", "1"])
+        may_be_strokes = np.isin(guess.astype(str), ["0", "1"])
         sums[are_strokes & may_be_strokes[owners]] = np.inf
         np.minimum.at(least, owners, sums)
     return least
