@@ -1,6 +1,7 @@
 """One picture file to grey pixels, upright, and no larger than is of use."""
 
 import io
+import sys
 from pathlib import Path
 from threading import Lock
 from typing import IO, NamedTuple
@@ -76,7 +77,8 @@ def _opened(stream: IO[bytes], where: str) -> Image.Image:
 def _jpeg(stream: IO[bytes]) -> Image.Image:
     """Pillow's own limit would refuse one of 200 megapixels, so it is lifted for the header."""
     with _limit_lock:
-        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        # Not None: another thread may be halfway through comparing a size with it.
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, sys.maxsize
         try:
             return JpegImagePlugin.JpegImageFile(stream)
         finally:
