@@ -96,6 +96,11 @@ def default_report(built_once):
 
 
 @pytest.fixture(scope="session")
+def strokes_file(default_report):
+    return default_report.reports / "models/strokes.npz"
+
+
+@pytest.fixture(scope="session")
 def deskewed_report(built_once):
     sections = "multiclass_logistic", "pairwise_logistic", "pooled_glm", "stroke_features"
     return built_once("deskewed", *sections, split="official", deskew=True)

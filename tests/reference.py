@@ -10,6 +10,7 @@ import digitlab
 from digitlab import page, plots
 from digitlab.data.images import Images
 from digitlab.page import explorers, gallery, results, sentences, tables, words
+from digitlab.predict import pairs
 
 PATH = Path(__file__).parents[1] / "docs/reference.md"
 START = """\
@@ -20,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from digitlab import *
 from digitlab import page, plots
 from digitlab.page import explorers, gallery, results, tables, words
+from digitlab.predict import pairs
 
 images = load_images("mnist", max_rows=4000)
 train, test = images.split()
@@ -50,6 +52,7 @@ PARTS = {
     | {"Images": Images}
     | of(digitlab, *(name for name in ("load_model", "label_images") if name in digitlab.__all__)),
     "Estimators": of(digitlab, *(n for n in digitlab.__all__ if n[0].isupper()), "scored"),
+    "Characters that touch": of(pairs, "detector", "touching"),
     "Writing a page": of(page)
     | of(results, "finish", "classifier")
     | of(words, "name")

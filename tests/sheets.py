@@ -94,3 +94,10 @@ def touching(first, second):
     shifted = (np.roll(right, by, axis=1) for by in range(60, 0, -1))
     right = next(moved for moved in shifted if (np.minimum(left, moved) > 0.5).any())
     return (220 - 180 * np.maximum(left, right)).astype(np.uint8)
+
+
+def drawn(*strokes, size=(300, 120)):
+    picture = Image.new("L", size, 225)
+    for points in strokes:
+        ImageDraw.Draw(picture).line(points, 40, 4)
+    return picture

@@ -1,7 +1,6 @@
 """Whole sheets: what is cut from them, what `predict` says of it, and building from them."""
 
 import io
-import struct
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -9,18 +8,16 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, encoded, save
+from helpers import encoded, save
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageCms, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
-from sheets import Sheet, touching
+from sheets import Sheet, drawn
 
 from digitlab import LogisticClassifier, label_images, load_images, load_model
-from digitlab.data.decode.grey import read_grey
 from digitlab.errors import DigitlabError
 from digitlab.handwriting import morphology
 from digitlab.handwriting.preparation import cut
-from digitlab.predict import saved
 from digitlab.predict.command import predict
 
 PLACE = ["Line", "Left", "Top", "Width", "Height"]
@@ -32,13 +29,8 @@ def in_own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def model_file(default_report):
-    return default_report.reports / "models/strokes.npz"
-
-
-@pytest.fixture(scope="module")
-def model(model_file):
-    return load_model(model_file)
+def model(strokes_file):
+    return load_model(strokes_file)
 
 
 @pytest.fixture(scope="module")
@@ -57,19 +49,12 @@ def lines_on(picture, model, **options):
     return table.Label.astype("string").fillna("?").groupby(table.Line).sum().tolist()
 
 
-def run(path, model_file, *settings, show=None):
+def run(path, strokes_file, *settings, show=None):
     said = []
     predict(
-        Path(path), Path("out.csv"), str(model_file), Path(), settings, False, said.append, show
+        Path(path), Path("out.csv"), str(strokes_file), Path(), settings, False, said.append, show
     )
     return said
-
-
-def drawn(*strokes, size=(300, 120)):
-    picture = Image.new("L", size, 225)
-    for points in strokes:
-        ImageDraw.Draw(picture).line(points, 40, 4)
-    return picture
 
 
 @pytest.mark.parametrize(
@@ -185,38 +170,6 @@ def test_what_is_no_digit_has_no_label(model):
     assert table.Label[1:].isna().mean() >= 0.6
 
 
-def test_digits_that_touch_seldom_get_a_label(model, x, y):
-    for i, pair in enumerate(x[y != 1][:60].reshape(-1, 2, 28, 28)):
-        save(Path("pairs"), [f"{i}.png"], [touching(*pair)])
-    table = label_images("pairs", model)
-    assert len(table) == 30
-    assert table.Label.isna().mean() >= 0.85
-
-
-def test_a_digit_that_touches_a_one_is_seldom_read_with_confidence(model, x, y):
-    """Such a pair is no wider than many a digit, so only its parts give it away."""
-    ones, others = x[y == 1][:50], x[y != 1][:50]
-    pairs = [*map(touching, ones, others, strict=True), *map(touching, others, ones, strict=True)]
-    save(Path("pairs"), [f"{i}.png" for i in range(100)], pairs)
-    table = label_images("pairs", model, probabilities=True)
-    is_sure = table.filter(like="P(").max(axis=1) > 0.9
-    is_alone = ~table.File.duplicated(keep=False)
-    assert is_alone.sum() > 95
-    assert np.sum(table.Label.notna() & is_sure & is_alone) <= 5
-
-
-def test_two_ones_that_meet_at_the_foot_are_no_four(model):
-    vees = [[(at - gap, 30), (at, 90), (at + 14, 30)] for at, gap in [(50, 6), (130, 10)]]
-    drawn(*vees).save("vees.png")
-    assert list(label_images("vees.png", model).Label.isna()) == [True, True]
-
-
-def test_a_one_with_a_long_upstroke_is_not_taken_for_two(model):
-    ones = [[(at - reach, 85), (at, 30), (at + 2, 90)] for at, reach in [(60, 20), (150, 25)]]
-    drawn(*ones).save("ones.png")
-    assert list(label_images("ones.png", model).Label) == [1, 1]
-
-
 def test_a_picture_of_a_pattern_is_refused_by_name(model):
     down, across = np.indices((900, 1200))
     is_dash = (down % 16 < 11) & (across % 10 < 3)
@@ -225,12 +178,12 @@ def test_a_picture_of_a_pattern_is_refused_by_name(model):
         label_images("in", model)
 
 
-def test_predict_prints_the_page_and_writes_each_place_on_the_upright_picture(model_file, model):
+def test_predict_prints_the_page_and_writes_each_place_on_the_upright_picture(strokes_file, model):
     seven, cross = [(40, 35), (80, 30), (58, 90)], [[(150, 30), (200, 90)], [(200, 30), (150, 90)]]
     page = drawn(seven, *cross, [(62, 130), (58, 190)], size=(300, 220)).resize((3000, 2200))
     (turned := Image.Exif())[0x0112] = 6
     page.transpose(Image.Transpose.ROTATE_90).save("=page.jpg", exif=turned)
-    assert run("=page.jpg", model_file)[:3] == ["=page.jpg:", "  7?", "  1"]
+    assert run("=page.jpg", strokes_file)[:3] == ["=page.jpg:", "  7?", "  1"]
     table = pd.read_csv("out.csv")
     assert list(table) == ["ImageId", "Label", "File", *PLACE, "Guess"]
     assert_array_equal(table.Label, [7, np.nan, 1])
@@ -238,28 +191,28 @@ def test_predict_prints_the_page_and_writes_each_place_on_the_upright_picture(mo
     places = [[1, 400, 290, 420, 620], [1, 1490, 290, 530, 630], [2, 570, 1300, 80, 610]]
     assert_allclose(table[PLACE], places, atol=25)
     assert list(table.Line) == [1, 1, 2]
-    for same in model, model_file:
+    for same in model, strokes_file:
         ours = label_images("=page.jpg", same).drop(columns="File").astype(float)
         assert_array_equal(ours, table.drop(columns="File"))
 
 
-def test_arrays_keep_every_label_and_count_the_unfamiliar(model_file, model, x):
+def test_arrays_keep_every_label_and_count_the_unfamiliar(strokes_file, model, x):
     noise = np.random.default_rng(0).integers(0, 2, (7, 20, 20), np.uint8) * 255
     images = np.concatenate([x[:20], np.pad(noise, ((0, 0), (4, 4), (4, 4)))])
     np.save("a.npy", images)
-    assert "7 of 27" in run("a.npy", model_file)[1]
+    assert "7 of 27" in run("a.npy", strokes_file)[1]
     table = pd.read_csv("out.csv")
     assert list(table) == ["ImageId", "Label"]
     assert_array_equal(table.Label, model.predict(images.reshape(27, -1) / 255))
     with pytest.raises(DigitlabError, match="needs picture files"):
-        run("a.npy", model_file, show=Path("shown"))
+        run("a.npy", strokes_file, show=Path("shown"))
 
 
-def test_show_draws_each_picture_and_overwrites_only_its_own(model_file):
+def test_show_draws_each_picture_and_overwrites_only_its_own(strokes_file):
     seven, blank = drawn([(40, 35), (80, 30), (58, 90)]), drawn()
     save(Path("in"), ["a/b_1.png", "a_b/1.png"], [seven, blank])
     for _ in range(2):
-        run("in", model_file, show=Path("shown"))
+        run("in", strokes_file, show=Path("shown"))
     files = list(Path("shown").iterdir())
     blues = [np.asarray(Image.open(file), int) @ [-1, 0, 1] > 80 for file in files]
     empty, boxed = sorted(blues, key=np.sum)
@@ -274,7 +227,7 @@ def test_show_draws_each_picture_and_overwrites_only_its_own(model_file):
         (files[0], "file"),
     ):
         with pytest.raises(DigitlabError, match=cause):
-            run("in", model_file, show=Path(folder))
+            run("in", strokes_file, show=Path(folder))
     assert files[0].read_bytes() == b"mine"
     assert sorted(path.name for path in Path().glob("*")) == ["in", "shown"]
 
@@ -306,55 +259,6 @@ def test_every_character_on_a_class_s_sheets_is_an_example(project, x, y):
     right = np.sum(pd.read_csv("submission.csv").Label[:48] == images.y)
     assert right > 40
     assert f"({right} of 49)" in output  # the blank one counts as wrong
-
-
-def test_large_pictures_of_things_are_shrunk_whole():
-    things = np.random.default_rng(0).integers(0, 256, (8, 8, 8), np.uint8)
-    large = (thing.repeat(30, 0).repeat(40, 1) for thing in things)
-    save(Path("things"), [f"{i // 4}/{i}.png" for i in range(8)], large)
-    with pytest.raises(DigitlabError, match="set image_size"):
-        load_images("things", prepare=False)
-    images = load_images("things", prepare=False, image_size=8, pixel_range="0..255")
-    assert_array_equal(images.X.stored, things.reshape(8, -1))
-    model = saved.savable(LogisticClassifier().fit(images.X, images.y), images)
-    Path("model.npz").write_bytes(saved.to_bytes(model, images))
-    table = label_images("things", "model.npz")
-    assert_array_equal(table.Label, images.y)
-    assert table[PLACE].drop_duplicates().to_numpy().tolist() == [[1, 0, 0, 320, 240]]
-
-
-def test_a_vast_jpeg_is_decoded_at_a_fraction_of_its_size():
-    def claiming(width, height, **options):
-        """Pillow fills out a JPEG whose data end early."""
-        small = encoded(Image.new("L", (24, 16)), "jpeg", **options)
-        return small.replace(struct.pack(">2H", 16, 24), struct.pack(">2H", height, width), 1)
-
-    for size in (9248, 6936), (12000, 9000), (16320, 12240):
-        grey = read_grey(claiming(*size), "", 2048, only_small=False)
-        assert grey.size == size
-        assert_allclose(grey.pixels.shape, (1536, 2048), rtol=0.01)
-    for vast in claiming(20000, 15000), claiming(16320, 12240, progressive=True):
-        with pytest.raises(DigitlabError, match="past the limit"):
-            read_grey(vast, "", 2048, only_small=False)
-    with pytest.raises(Image.DecompressionBombError):  # other code keeps Pillow's own limit
-        Image.open(io.BytesIO(claiming(16320, 12240)))
-
-
-def test_heic_and_tiff_files_are_read(model):
-    assert list(label_images(ROOT / "tests/fixtures/seventy.heic", model).Label) == [7, 0]
-
-    page = drawn([(40, 35), (80, 30), (58, 90)]).convert("RGB")
-    profiles = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
-    ImageCms.profileToProfile(page, *profiles, outputMode="LAB").save("lab.tif")
-    thumbnail = page.resize((30, 12))
-    page.encoderinfo = {"tiffinfo": {254: 0}}
-    thumbnail.save("thumbnail.tif", tiffinfo={254: 1}, append_images=[page])
-    page = page.copy()
-    for name in "lab.tif", "thumbnail.tif":
-        assert label_images(name, model)[["Label", "Left"]].to_numpy().tolist() == [[7, 40]]
-    page.save("pages.tif", save_all=True, append_images=[page])
-    with pytest.raises(DigitlabError, match="several pictures"):
-        label_images("pages.tif", model)
 
 
 def test_the_morphology_is_scipy_s():

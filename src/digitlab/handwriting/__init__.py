@@ -4,6 +4,4 @@
 2. printed.py      that       → the same without ruled lines and boxes
 3. grouping.py     its marks  → characters, line by line
 4. preparation.py  each one   → an image. It runs these steps, and is the place to start.
-
-splitting.py cuts such an image in two, for a model to judge whether it holds digits that touch.
 """

@@ -16,6 +16,5 @@ class Character:
     image: Array  # bytes, light on dark
     line: int  # from 1
     box: tuple[int, int, int, int]  # its left, top, width and height in the picture
-    is_wide: bool = False  # more than it or its neighbours are tall, as few digits are
     is_oversize: bool = False  # too wide or too tall for one digit, as digits that touch are
-    may_be_two: bool = False  # not on a tile, nor where a picture is said to hold one character
+    may_be_two: bool = False  # not if its picture is used as it is, or is said to be one

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from digitlab.handwriting.character import MAX_MARKS, Character
 from digitlab.handwriting.grouping import characters_among, in_lines
-from digitlab.handwriting.ink import TILE, ink_of
+from digitlab.handwriting.ink import ink_of
 from digitlab.handwriting.marks import Mark, typical_height
 from digitlab.handwriting.printed import erase_print
 from digitlab.models.pixels import Array
@@ -25,16 +25,14 @@ def cut(grey: Array, side: int, box: int, as_one: bool = False) -> list[Characte
     ink, marks = _writing(grey, MAX_MARKS)
     marks = [Mark.joined(marks)] if as_one and marks else marks
     usual = typical_height(marks) if marks else 0
-    may_be_two = max(grey.shape) > TILE and not as_one
     characters = []
     for number, line in enumerate(in_lines(marks), 1):
         for mark in line:
             place = mark.left, mark.top, mark.width, mark.height
             aspect = mark.width / max(mark.height, usual)
             is_oversize = aspect > 1.5 or mark.height > 2 * usual
-            is_wide = aspect > 1.1
             image = centred(_strokes(ink, mark), side, box)
-            characters.append(Character(image, number, place, is_wide, is_oversize, may_be_two))
+            characters.append(Character(image, number, place, is_oversize, may_be_two=not as_one))
     return characters
 
 

@@ -61,7 +61,13 @@ def finish(*parts: Any, headline: str = "", thumbnail: Any = None, **results: An
 
 
 def classifier(
-    key: str, title: str, model: Any, held_out: Images, accuracy: Proportion, refitted: Any = None
+    key: str,
+    title: str,
+    model: Any,
+    held_out: Images,
+    accuracy: Proportion,
+    refitted: Any = None,
+    pair_detector: Any = None,
 ) -> dict[str, Any]:
     """A classifier's line on the summary. If plain weights can hold it, it is saved too.
 
@@ -75,6 +81,8 @@ def classifier(
         The images that it was scored on, and what `scored` gave.
     refitted
         The same model fitted on all labelled rows, to be saved in its place.
+    pair_detector
+        What `pairs.detector` gave, to be saved with it.
 
     Examples
     --------
@@ -88,7 +96,8 @@ def classifier(
     plain = saved.savable(model, held_out)
     if plain is not None:
         kept = plain if refitted is None else saved.savable(refitted, held_out)
-        output.attach(f"models/{key}.npz", saved.to_bytes(kept, held_out, refitted is not None))
+        content = saved.to_bytes(kept, held_out, refitted is not None, pair_detector)
+        output.attach(f"models/{key}.npz", content)
     entry = {
         "model": key,
         "title": html.unescape(title),

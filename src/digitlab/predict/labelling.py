@@ -26,11 +26,6 @@ from digitlab.settings import READING, Settings
 
 SETTINGS = [key for key in READING if key not in ("class_names", "corrections")]
 
-# Shares of the model's limit on leverage. Digits that touch are seldom under the first.
-SUSPECT = 0.5  # from which a mark is tried as two digits
-WIDE_LIMIT = 0.65  # for a mark that is a little wider than digits are
-DOUBT = 1.15  # a mark is one digit only if any two parts have this many times its leverage
-
 
 @dataclass(frozen=True)
 class Answers:
@@ -157,56 +152,31 @@ def answer(
     is_blank, is_unfamiliar = np.zeros(len(x), bool), leverage > 1
     if contents.characters is not None:
         is_blank = np.array([character is None for character in contents.characters])
-        if set(model.classes_.astype(str)) <= set("0123456789"):  # an m may well be as wide as two
-            is_unfamiliar |= _may_touch(contents.characters, x, guess, leverage, model, recipe.box)
+        is_unfamiliar |= _may_touch(contents.characters, x, guess, saved)
     is_unfamiliar &= ~is_blank
     return Answers(contents, recipe, guess, is_blank, is_unfamiliar, columns)
 
 
 def _may_touch(
-    characters: Sequence[Character | None],
-    x: Pixels,
-    guess: Array,
-    leverage: Array,
-    model: Pipeline,
-    box: int,
+    characters: Sequence[Character | None], x: Pixels, guess: Array, saved: SavedModel
 ) -> Array:
-    """For each mark: do its size or its parts suggest digits that touch?"""
-    found = np.zeros(len(x), bool)
-    suspects = []
-    for row, character in enumerate(characters):
-        if character is None:
-            continue
-        if character.is_oversize or (character.is_wide and leverage[row] > WIDE_LIMIT):
-            found[row] = True
-        elif character.may_be_two and SUSPECT < leverage[row] <= 1:
-            suspects.append(row)
-    for block in row_blocks(len(suspects), 200):  # as each has dozens of parts
-        rows = suspects[block]
-        as_two = _leverage_as_two(x[np.array(rows)], guess[rows], model, box)
-        found[rows] = as_two < DOUBT * leverage[rows]
+    """For each mark: does its size or its shape suggest characters that touch?"""
+    are_digits = set(saved.pipeline.classes_.astype(str)) <= set("0123456789")
+    found = np.array([c is not None and c.is_oversize for c in characters])
+    found &= are_digits  # as an m may well be as wide as two letters
+    rows = np.flatnonzero([c is not None and c.may_be_two for c in characters])
+    if saved.pair_detector is not None and len(rows):
+        for row in rows[saved.pair_detector.predict(x[rows])]:
+            is_one = str(guess[row]) == "1" and _spreads(x[row].reshape(x.side, x.side))
+            found[row] |= not is_one
     return found
 
 
-def _leverage_as_two(x: Pixels, guess: Array, model: Pipeline, box: int) -> Array:
-    """For each image, the least sum of two parts' leverages. Infinite if no cut gives two."""
-    from digitlab.handwriting.splitting import splits  # only this needs SciPy's ndimage
-
-    owners, parts = [], []
-    for row, image in enumerate(np.asarray(x).reshape(-1, x.side, x.side)):
-        for pair in splits(image, box):
-            owners.append(row)
-            parts += pair
-    least = np.full(len(x), np.inf)
-    if parts:
-        features = _features(model, Pixels(np.reshape(parts, (len(parts), -1)), 255))
-        sums = relative_leverage(model[-1:], features).reshape(-1, 2).sum(axis=1)
-        # Any lone stroke passes for a 1, and a 0 or a 1 with a long upstroke splits into two.
-        are_strokes = (model[-1].predict(features).astype(str) == "1").reshape(-1, 2).all(axis=1)
-        may_be_strokes = np.isin(guess.astype(str), ["0", "1"])
-        sums[are_strokes & may_be_strokes[owners]] = np.inf
-        np.minimum.at(least, owners, sums)
-    return least
+def _spreads(image: Array) -> bool:
+    """Like a Λ? Much of Europe writes 1 so, though two 1s that lean together look the same."""
+    widths = [np.ptp(np.flatnonzero(row)) + 1 for row in image > 0.5 if row.any()]
+    third = max(len(widths) // 3, 1)
+    return bool(max(widths[-third:]) >= 3 * np.median(widths[:third]))
 
 
 def _features(model: Pipeline, x: Pixels) -> Any:

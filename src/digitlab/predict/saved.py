@@ -27,7 +27,8 @@ from digitlab.models.strokes import StrokeFeatures
 from digitlab.models.transformers import BlockPool, Deskew, Transpose
 from digitlab.settings import Settings
 
-# Format 2 added stroke features, and 3 leverage. A model is written in the first that holds it.
+# Format 2 added stroke features, and 3 the means of saying "I don't know". A model is written in
+# the first that holds it.
 FORMAT = 3
 STROKES = "unit", "mean", "components"
 KINDS: dict[str, type[LinearClassifier]] = {
@@ -99,7 +100,12 @@ def savable(model: Any, images: Images) -> Pipeline | None:
     return None if classifier is None else make_pipeline(*steps, classifier)
 
 
-def to_bytes(pipeline: Pipeline, images: Images, refitted: bool = False) -> bytes:
+def to_bytes(
+    pipeline: Pipeline,
+    images: Images,
+    refitted: bool = False,
+    pair_detector: Pipeline | None = None,
+) -> bytes:
     """`pipeline` is `savable`. It may have been `refitted` on all rows, after it was scored."""
     steps, classifier = pipeline.named_steps, pipeline[-1]
     pool, features = steps.get("blockpool"), steps.get("strokefeatures")
@@ -111,14 +117,14 @@ def to_bytes(pipeline: Pipeline, images: Images, refitted: bool = False) -> byte
         "block_size": getattr(pool, "block_size_", None),
         "threshold": getattr(pool, "threshold", 127),
     }
-    strokes = {f"strokes_{name}": getattr(features, f"{name}_") for name in STROKES if features}
-    leverage = _leverage_arrays(classifier)
+    strokes = _stroke_arrays(features, "strokes") if features else {}
+    doubts = _leverage_arrays(classifier) | _pair_arrays(pair_detector)
     kind = next((name for name, kind in KINDS.items() if isinstance(classifier, kind)), "")
     if temperature := getattr(classifier, "temperature", None):
         kind = "multinomial"
     np.savez(
         file := io.BytesIO(),
-        format=3 if leverage else 2 if strokes else 1,
+        format=3 if doubts else 2 if strokes else 1,
         rule="vote" if isinstance(classifier, PairwiseClassifier) else "argmax",
         weights=classifier.weights_ / (temperature or 1),
         intercepts=classifier.biases_ / (temperature or 1),
@@ -133,9 +139,35 @@ def to_bytes(pipeline: Pipeline, images: Images, refitted: bool = False) -> byte
         trained_layout=json.dumps(reading.layout),
         refitted_on=len(images.whole) * refitted,
         box=recipe.box,
-        **strokes | leverage,
+        **strokes | doubts,
     )
     return file.getvalue()
+
+
+def _stroke_arrays(features: StrokeFeatures, prefix: str) -> dict[str, Any]:
+    return {f"{prefix}_{name}": getattr(features, f"{name}_") for name in STROKES}
+
+
+def _stroke_features(file: dict[str, Any], prefix: str) -> StrokeFeatures:
+    unit, mean, components = (file[f"{prefix}_{name}"] for name in STROKES)
+    features = StrokeFeatures(len(components))
+    features.unit_, features.mean_, features.components_ = float(unit), mean, components
+    features.n_features_in_ = int(file["side"]) ** 2
+    return features
+
+
+def _pair_arrays(detector: Pipeline | None) -> dict[str, Any]:
+    if detector is None:
+        return {}
+    linear = {"pairs_weights": detector[-1].weights_, "pairs_intercepts": detector[-1].biases_}
+    return _stroke_arrays(detector[0], "pairs") | linear
+
+
+def _pair_detector(file: dict[str, Any]) -> Pipeline | None:
+    if "pairs_weights" not in file:
+        return None
+    arrays = np.array([False, True]), file["pairs_weights"], file["pairs_intercepts"]
+    return make_pipeline(_stroke_features(file, "pairs"), LinearClassifier.from_weights(*arrays))
 
 
 def _leverage_arrays(classifier: Any) -> dict[str, Any]:
@@ -172,6 +204,7 @@ class SavedModel:
     trained_on: str | None
     layout: dict[str, Any]  # see `Reading.layout`
     refitted_on: int  # so many labelled images, after it was scored; or 0
+    pair_detector: Pipeline | None = None  # see pairs.py
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -207,13 +240,13 @@ class SavedModel:
             steps.append(BlockPool(settings.block_size, settings.threshold))
         steps = [step.fit(np.zeros((1, side**2))) for step in steps]
         if "strokes_unit" in file:
-            steps.append(strokes := StrokeFeatures(len(file["strokes_components"])))
-            strokes.mean_, strokes.components_ = file["strokes_mean"], file["strokes_components"]
-            strokes.unit_, strokes.n_features_in_ = float(file["strokes_unit"]), side**2
+            steps.append(_stroke_features(file, "strokes"))
         pipeline = make_pipeline(*steps, _classifier(file))
         blank = np.zeros((1, side**2))
         pipeline.predict(blank)  # the arrays must fit together
         relative_leverage(pipeline, blank)
+        if (pair_detector := _pair_detector(file)) is not None:
+            pair_detector.predict(blank)
         kind = str(file["trained_form"]) if "trained_form" in file else None
         box = _usual_box(side)
         recipe = Recipe(
@@ -231,4 +264,5 @@ class SavedModel:
             str(file["trained_on"]) if "trained_on" in file else None,
             dict(json.loads(str(file.get("trained_layout", "{}")))),
             int(file.get("refitted_on", 0)),
+            pair_detector,
         )
