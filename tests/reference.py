@@ -10,7 +10,6 @@ import digitlab
 from digitlab import page, plots
 from digitlab.data.images import Images
 from digitlab.page import explorers, gallery, results, sentences, tables, words
-from digitlab.predict import pairs
 
 PATH = Path(__file__).parents[1] / "docs/reference.md"
 START = """\
@@ -21,7 +20,6 @@ from sklearn.pipeline import make_pipeline
 from digitlab import *
 from digitlab import page, plots
 from digitlab.page import explorers, gallery, results, tables, words
-from digitlab.predict import pairs
 
 images = load_images("mnist", max_rows=4000)
 train, test = images.split()
@@ -39,7 +37,7 @@ The examples start from this:
 # Those that the reference lists. The estimators also have scikit-learn's usual ones.
 METHODS = """split split_in_order sample small_sample label at fit transform predict predict_proba
     decision_function scores summary leverage influence breusch_pagan backward_selection margins
-    n_kept count_right p_values"""
+    n_kept count_right p_values make_pairs"""
 
 
 def of(module, *names):
@@ -52,7 +50,6 @@ PARTS = {
     | {"Images": Images}
     | of(digitlab, *(name for name in ("load_model", "label_images") if name in digitlab.__all__)),
     "Estimators": of(digitlab, *(n for n in digitlab.__all__ if n[0].isupper()), "scored"),
-    "Characters that touch": of(pairs, "detector", "touching"),
     "Writing a page": of(page)
     | of(results, "finish", "classifier")
     | of(words, "name")

@@ -9,9 +9,9 @@ from helpers import save
 from numpy.testing import assert_allclose
 from sheets import drawn, touching
 
-from digitlab import LogisticClassifier, label_images, load_images, load_model
+from digitlab import LogisticClassifier, PairDetector, label_images, load_model
 from digitlab.errors import DigitlabError
-from digitlab.predict import pairs, saved
+from digitlab.predict import saved
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def official(mnist):
 
 @pytest.fixture(scope="module")
 def detector(official):
-    return pairs.detector(official[0][:6000])
+    return PairDetector().fit(official[0][:6000].X)
 
 
 @pytest.mark.parametrize("kind", ["any two", "1 and another", "another and 1", "two 1s"])
@@ -74,15 +74,17 @@ def test_a_mark_that_is_said_to_be_one_character_is_not_tried_as_two(strokes_fil
 def test_the_detector_keeps_its_share_on_new_writers(detector, official):
     test = official[1][:4000]
     assert 0.001 < detector.predict(test.X).mean() < 0.015
-    assert detector.predict(pairs.touching(test[:1000])).mean() > 0.93
+    assert detector.predict(detector.make_pairs(test[:1000].X)).mean() > 0.93
 
 
 def test_it_is_not_misled_by_how_its_images_are_framed(official):
     """Pictures are centred by their mass before it sees them, and so must its own images be."""
     train, test = official[0][:1500], official[1][:1000]
     moved = np.roll(train.X.stored.reshape(-1, 28, 28), (3, -3), (1, 2))
-    np.savez("moved.npz", X=moved, y=train.y)
-    assert pairs.detector(load_images("moved.npz")).predict(test.X).mean() < 0.03
+    moved = moved.reshape(len(train), -1)
+    detector = PairDetector().fit(moved)
+    assert detector.pipeline_.predict(test.X).mean() < 0.03
+    assert detector.predict(moved).mean() < 0.03
 
 
 def test_it_is_saved_with_a_model_and_may_be_absent(detector, official):
@@ -90,9 +92,9 @@ def test_it_is_saved_with_a_model_and_may_be_absent(detector, official):
     model = saved.savable(LogisticClassifier().fit(train.X, train.y), train)
     assert saved.SavedModel.read(Path(), saved.to_bytes(model, train)).pair_detector is None
 
-    content = saved.to_bytes(model, train, pair_detector=detector)
+    content = saved.to_bytes(model, train, pair_detector=detector.pipeline_)
     opened = saved.SavedModel.read(Path(), content).pair_detector
-    assert_allclose(opened.decision_function(test.X), detector.decision_function(test.X))
+    assert_allclose(opened.decision_function(test.X), detector.pipeline_.decision_function(test.X))
     arrays = dict(np.load(io.BytesIO(content)))
     assert arrays["format"] == 3
     np.savez("cut.npz", **arrays | {"pairs_weights": arrays["pairs_weights"][:, :9]})
@@ -105,9 +107,8 @@ def test_any_images_make_pairs(side):
     """Blank, a lone pixel, full of ink, and faint."""
     X = np.zeros((8, side, side), np.uint8)
     X[1, 0, 0], X[2], X[3:, 1:-1, 1] = 255, 255, 20
-    np.savez("odd.npz", X=X, y=[0, 1] * 4)
-    images = load_images("odd.npz", pixel_range="0..255", prepare=False)
-    made = pairs.touching(images)
+    X = X.reshape(8, -1)
+    made = PairDetector().fit(X).make_pairs(X)
     assert made.shape == (8, side**2)
     assert made.max() == 1
-    assert pairs.detector(images[:2]).predict(made).shape == (8,)
+    assert PairDetector().fit(X[:2]).predict(made).shape == (8,)

@@ -8,6 +8,7 @@ from digitlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from digitlab.data.loading import load_images
+    from digitlab.handwriting.pairs import PairDetector
     from digitlab.models.binomial import BinomialGLM
     from digitlab.models.least_squares import LeastSquaresClassifier
     from digitlab.models.logistic import LogisticClassifier, PairwiseClassifier
@@ -25,6 +26,7 @@ __all__ = [
     "Deskew",
     "LeastSquaresClassifier",
     "LogisticClassifier",
+    "PairDetector",
     "PairwiseClassifier",
     "StrokeFeatures",
     "label_images",

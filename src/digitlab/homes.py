@@ -8,6 +8,7 @@ HOMES = {
     "Deskew": "models.transformers",
     "LeastSquaresClassifier": "models.least_squares",
     "LogisticClassifier": "models.logistic",
+    "PairDetector": "handwriting.pairs",
     "PairwiseClassifier": "models.logistic",
     "StrokeFeatures": "models.strokes",
     "label_images": "predict.labelling",

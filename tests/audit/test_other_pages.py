@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 from audit import plain
 from audit.plain import CLASSES, SEED, Answers, K, logistic, span
 from audit.reading import Section, assert_says, quoted
-from digitlab import Deskew, StrokeFeatures, load_images
+from digitlab import Deskew, PairDetector, StrokeFeatures, load_images
 
 NAMES = np.array(CLASSES)
 
@@ -182,6 +182,12 @@ def test_stroke_features(audited):
     limit, strangest = np.quantile(h / (1 - h), 0.995), np.argsort(-leverage[0])[:8]
     sure = [softmax((z @ beta + shares) / temperature, axis=1).max(axis=1).mean() for z in kinds]
 
+    detector = PairDetector(0.005, SEED).fit(X[images[train].sample(15_000, SEED).rows])
+    touching = detector.make_pairs(X[usual])
+    z = strokes.transform(Deskew().fit_transform(touching)) - mean
+    is_far = np.array([leverage[0], 1 / len(train) + np.sum(z @ inverse * z, axis=1)]) > limit
+    is_pair = np.array([detector.predict(X[usual]), detector.predict(touching)])
+
     section.says(
         [392],
         [spread[:2].sum(), 50, spread[:50].sum()],
@@ -209,6 +215,12 @@ def test_stroke_features(audited):
             "Unfamiliar (%)": 100 * np.mean(np.array(leverage) > limit, axis=1),
             "Probability of the answer (%)": 100 * np.array(sure),
         },
+        touching={
+            "Images": ["Test images", "Pairs of them"],
+            "Unfamiliar (%)": 100 * is_far.mean(axis=1),
+            "Taken for a pair (%)": 100 * is_pair.mean(axis=1),
+            "Either (%)": 100 * (is_far | is_pair).mean(axis=1),
+        },
         suspect_labels={
             "row": top,
             "label": y[top],
@@ -233,6 +245,7 @@ def test_stroke_features(audited):
                 "images": X[usual[strangest]],
             }
         ],
+        [{"labels": [[]] * 8, "images": touching[:8]}],
     )
     section.reports(
         n_train=len(train),

@@ -10,8 +10,7 @@ from digitlab.data.contents import Contents
 from digitlab.data.decode.pictures import Pictures
 from digitlab.data.limits import is_image_width
 from digitlab.errors import DigitlabError, SettingError
-from digitlab.handwriting.paper import has_paper
-from digitlab.models.pixels import Array
+from digitlab.handwriting.paper import has_paper, typical_extent
 from digitlab.settings import Settings
 
 BYTES = 0.0, 255.0
@@ -65,7 +64,7 @@ def settle(contents: Contents, settings: Settings) -> Recipe:
     shades = scale.shades_of(values, pixel_range)
     if prepare is None and np.median(shades[0]) > 0.25:  # images of things, which have no paper
         recipe = replace(recipe, prepare=False)
-    return replace(recipe, pixel_range=pixel_range, shades=shades, box=_typical_extent(values))
+    return replace(recipe, pixel_range=pixel_range, shades=shades, box=typical_extent(values))
 
 
 def carry_over(recipe: Recipe, contents: Contents, settings: Settings) -> Recipe:
@@ -119,10 +118,3 @@ def _own_side(contents: Contents, prepare: bool | None) -> int | None:
         return None
     is_uniform = all(tile and tile.pixels.shape == (height, width) for tile in images.small)
     return width if is_uniform or prepare is False else None
-
-
-def _typical_extent(values: Array) -> int:
-    """The longer side of the ink, in the median image. A corner is background."""
-    side, sample = isqrt(values.shape[1]), values[:: max(1, len(values) // 1000)]
-    lit = (sample != sample[:, :1]).reshape(-1, side, side)
-    return max(2, int(np.median(np.maximum(lit.any(axis=1).sum(1), lit.any(axis=2).sum(1)))))

@@ -4,4 +4,6 @@
 2. printed.py      that       → the same without ruled lines and boxes
 3. grouping.py     its marks  → characters, line by line
 4. preparation.py  each one   → an image. It runs these steps, and is the place to start.
+
+pairs.py learns to tell such an image of one character from one of two that touch.
 """

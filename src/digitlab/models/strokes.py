@@ -6,7 +6,7 @@ import numpy as np
 
 from digitlab.models.linear import check_number
 from digitlab.models.pixels import CACHED_ROWS, Array, Pixels, map_blocks
-from digitlab.models.transformers import ImageTransformer
+from digitlab.models.transformers import ImageTransformer, checked_images
 
 GRID, N_DIRECTIONS = 7, 8
 N_STRENGTHS = N_DIRECTIONS * GRID**2
@@ -42,7 +42,7 @@ class StrokeFeatures(ImageTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_number(self.n_components, "n_components", 0, N_STRENGTHS, "both")
-        x = self._images(X, reset=True)
+        x = checked_images(self, X, reset=True)
         x = x[:: 1 + len(x) // 10_000]  # more rows would not change the components
         sample = np.vstack(
             list(map_blocks(lambda rows: strengths(x[rows]), x, self.n_jobs, CACHED_ROWS))

@@ -11,27 +11,28 @@ from digitlab.models.linear import check_number, checked
 from digitlab.models.pixels import Array, Pixels
 
 
+def checked_images(estimator: BaseEstimator, X: Any, reset: bool) -> Pixels:
+    x = checked(estimator, X, reset=reset)
+    if x.side**2 != x.shape[1]:
+        raise FitError(f"each row must be a square image, which {x.shape[1]} pixels are not.")
+    if x.stored.min() < 0:
+        raise FitError("pixels must not be negative: 0 is the background.")
+    return x
+
+
 class ImageTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._images(X, reset=True)
+        checked_images(self, X, reset=True)
         return self
 
     def transform(self, X: Any) -> Any:
         """The changed images, one to a row."""
-        changed = self._apply(self._images(X, reset=False))
+        changed = self._apply(checked_images(self, X, reset=False))
         return changed if isinstance(X, Pixels) else changed.scaled()
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         width = self._apply(Pixels(np.zeros((1, self.n_features_in_)))).shape[1]
         return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
-
-    def _images(self, X: Any, reset: bool) -> Pixels:
-        x = checked(self, X, reset=reset)
-        if x.side**2 != x.shape[1]:
-            raise FitError(f"each row must be a square image, which {x.shape[1]} pixels are not.")
-        if x.stored.min() < 0:
-            raise FitError("pixels must not be negative: 0 is the background.")
-        return x
 
     def _apply(self, x: Pixels) -> Pixels:
         raise NotImplementedError
@@ -92,7 +93,7 @@ class BlockPool(ImageTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_number(self.threshold, "threshold", 0, 255, "left")
-        side = self._images(X, reset=True).side
+        side = checked_images(self, X, reset=True).side
         self.block_size_ = max(1, round(side / 7)) if self.block_size is None else self.block_size
         if not 1 <= self.block_size_ < side:
             raise FitError(

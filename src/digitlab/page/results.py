@@ -82,7 +82,7 @@ def classifier(
     refitted
         The same model fitted on all labelled rows, to be saved in its place.
     pair_detector
-        What `pairs.detector` gave, to be saved with it.
+        A fitted `PairDetector`, to be saved with it.
 
     Examples
     --------
@@ -96,7 +96,8 @@ def classifier(
     plain = saved.savable(model, held_out)
     if plain is not None:
         kept = plain if refitted is None else saved.savable(refitted, held_out)
-        content = saved.to_bytes(kept, held_out, refitted is not None, pair_detector)
+        detector = None if pair_detector is None else pair_detector.pipeline_
+        content = saved.to_bytes(kept, held_out, refitted is not None, detector)
         output.attach(f"models/{key}.npz", content)
     entry = {
         "model": key,

@@ -204,7 +204,7 @@ class SavedModel:
     trained_on: str | None
     layout: dict[str, Any]  # see `Reading.layout`
     refitted_on: int  # so many labelled images, after it was scored; or 0
-    pair_detector: Pipeline | None = None  # see pairs.py
+    pair_detector: Pipeline | None = None  # the `pipeline_` of a `PairDetector`
 
     @classmethod
     def of(cls, model: Any) -> Self:
