@@ -35,6 +35,14 @@ LAUNCH = {
     },
 }
 
+# Firefox may lay out an equation of which it has read only half, and then logs this error.
+# So the parts of equations are counted on the finished page instead, in both browsers.
+HALF_READ_EQUATION = "Incorrect number of children"
+BROKEN_EQUATION = (
+    ":is(mfrac, mroot, msub, msup, munder, mover):not(:has(> :nth-child(2):last-child)), "
+    ":is(msubsup, munderover):not(:has(> :nth-child(3):last-child))"
+)
+
 HOSTILE_FILE = "<img src=x onerror=alert(1)> & *x* $y$ {z}'.csv"
 HOSTILE_NAMES = [
     "</script><b>x",
@@ -184,7 +192,7 @@ def visit(browser, tab):
     listeners = {
         "request": lambda request: is_own(request) or faults.append(request.url),
         "console": lambda message: message.type != "error" or faults.append(message.text),
-        "pageerror": lambda error: faults.append(error),
+        "pageerror": lambda error: HALF_READ_EQUATION in error.message or faults.append(error),
         "dialog": lambda dialog: (faults.append(dialog), dialog.dismiss()),
     }
     with ExitStack() as cleanup:
@@ -200,6 +208,7 @@ def visit(browser, tab):
             page.goto("about:blank")  # or the browser may keep its place on the page
             page.set_viewport_size({"width": width, "height": height})
             page.goto((project.reports / f"{name}.html").resolve(strict=True).as_uri())
+            assert page.locator(BROKEN_EQUATION).count() == 0
             return page
 
         heard(tab)
