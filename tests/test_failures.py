@@ -11,6 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from helpers import Project, wait_for
+from PIL import Image
 
 from digitlab.runner.folder import Folder
 
@@ -170,6 +171,24 @@ def test_predict_names_a_file_that_is_open(small_project, open_in_excel):
     message = small_project.refuse("predict", "small.csv", "--probabilities")
     assert message.startswith("Error: submission.csv: ")
     assert {p: p.read_bytes() for p in small_project.root.glob("*") if p.is_file()} == files
+
+
+def test_output_that_nobody_reads_changes_neither_the_work_nor_its_status(built, default_report):
+    def status_after_head_has_ended(*arguments):
+        with built.start(*arguments) as command:
+            command.stdout.close()
+            assert command.stderr.read() == ""
+        return command.returncode
+
+    assert status_after_head_has_ended("build", "--set", "k=2") == 0
+    assert built.ran("--set", "k=2") == []
+    assert status_after_head_has_ended("compare", "reports", "reports") == 0
+    assert status_after_head_has_ended("compare", "reports", default_report.reports) == 1
+
+    Image.new("L", (200, 200), 255).save(built.root / "blank.png")
+    arguments = "blank.png", "--reports", default_report.reports, "--show", "shown"
+    assert status_after_head_has_ended("predict", *arguments) == 0
+    assert len(list(built.root.glob("shown/*"))) == 1
 
 
 def test_a_second_build_into_one_folder_waits_its_turn(built):

@@ -16,6 +16,7 @@ import click
 from digitlab.cores import available_cores, confine
 from digitlab.errors import DigitlabError, explained
 from digitlab.runner.signals import Stopped, stoppable
+from digitlab.terminal import tell
 from digitlab.version import __version__
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ class Commands(click.Group):
             with stoppable(), explained():
                 return super().invoke(ctx)
         except DigitlabError as error:
-            click.echo(f"Error: {error}", err=True)
+            tell(f"Error: {error}", err=True)
             sys.exit(2 if ctx.invoked_subcommand in LIKE_DIFF else 1)
         except Stopped as stop:
-            click.echo(f"Stopped by {stop.signal.name}. No file was left half written.", err=True)
+            tell(f"Stopped by {stop.signal.name}. No file was left half written.", err=True)
             sys.exit(128 + stop.signal)
 
 
@@ -78,12 +79,12 @@ def take_cores(jobs: int | None) -> int:
 def builder_for(out: Path, jobs: int | None) -> closing[Builder]:
     from digitlab.runner.build import Builder
 
-    return closing(Builder(out, take_cores(jobs), click.echo))
+    return closing(Builder(out, take_cores(jobs), tell))
 
 
 def open_in_browser(address: str) -> None:
     if not webbrowser.open(address):
-        click.echo("No browser was found to open it in.", err=True)
+        tell("No browser was found to open it in.", err=True)
 
 
 @main.command()
@@ -114,7 +115,7 @@ def build(
     with builder_for(out, jobs) as builder:
         n_built = builder.build(sections, assignments, force, every_digit, not no_params)
     outcome = f"Built in {time.monotonic() - start:.1f} s" if n_built else "Up to date"
-    click.echo(f"{outcome}: {out / 'index.html'}")
+    tell(f"{outcome}: {out / 'index.html'}")
     if open_index:
         open_in_browser((out / "index.html").resolve().as_uri())
 
@@ -182,7 +183,7 @@ def predict(
 
     gc.freeze()
     gc.enable()
-    predict(images, out, model, reports, assignments, probabilities, click.echo, show)
+    predict(images, out, model, reports, assignments, probabilities, tell, show)
 
 
 @main.command()
@@ -203,7 +204,7 @@ def compare(a: Path, b: Path, out: Path | None) -> None:
         text = comparison.as_text(found)
         if out:
             write_page(found, out)
-    click.echo(text + (f"\nThe page is {out}" if out else ""))
+    tell(text + (f"\nThe page is {out}" if out else ""))
     sys.exit(0 if found.agree else 1)
 
 
@@ -220,9 +221,9 @@ def verify(report: Path, assignments: tuple[str, ...], jobs: int | None) -> None
     from digitlab.runner.verify import verify
     from digitlab.site.comparison import as_text, damage_reported
 
-    found = verify(report, assignments, take_cores(jobs), click.echo)
+    found = verify(report, assignments, take_cores(jobs), tell)
     with damage_reported(found.a, found.b):
-        click.echo(as_text(found))
+        tell(as_text(found))
     sys.exit(0 if found.agree else 1)
 
 
@@ -234,8 +235,8 @@ def init(folder: Path) -> None:
 
     written, present = copy_starter(folder)
     for path in present:
-        click.echo(f"Kept your {path}")
-    click.echo(f"Copied {len(written)} files. Edit them, then run `digitlab build` in {folder}")
+        tell(f"Kept your {path}")
+    tell(f"Copied {len(written)} files. Edit them, then run `digitlab build` in {folder}")
 
 
 @main.command()
@@ -245,7 +246,7 @@ def clean(out: Path) -> None:
     from digitlab.runner.folder import Folder
     from digitlab.runner.workspace import Workspace
 
-    folder = Folder(out, click.echo)
+    folder = Folder(out, tell)
     if folder.state.is_dir():
         with folder.locked():
             folder.clean()

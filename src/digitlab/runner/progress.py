@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from digitlab.terminal import tell
+
 
 class Display(Progress):
     def __init__(self, total: int) -> None:
@@ -21,12 +23,12 @@ class Display(Progress):
             super().stop()
 
     def warn(self, text: str) -> None:
-        print(text, file=sys.stderr, flush=True)  # rich puts it above the bars
+        tell(text, err=True)
 
     def say_once(self, line: str) -> None:
         if line not in self.said:
             self.said.add(line)
-            self.console.out(line, highlight=False)
+            tell(line)
 
     @contextmanager
     def following(self, name: str, reason: str) -> Iterator[Callable[[float], None]]:
@@ -37,4 +39,4 @@ class Display(Progress):
         with self.counting:
             self.n_done += 1
             line = f"[{self.n_done}/{self.total}] {name} ran in {time.monotonic() - start:.1f} s"
-        self.console.out(f"{line}: {reason}", highlight=False)
+        tell(f"{line}: {reason}")
